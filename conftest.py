@@ -1,0 +1,3 @@
+"""Turns on pytester for the suite in `tests/`."""
+
+pytest_plugins = ["pytester"]

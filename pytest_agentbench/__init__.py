@@ -1,0 +1,1 @@
+"""Experiments on coding agents, as pytest collections."""

@@ -1,0 +1,1 @@
+"""What does the work: a file per agent, the relay and the scripted model."""

@@ -1,0 +1,132 @@
+"""The contract between an agent and the trial that it works in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import Ending, Work
+from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.spend import Price, Spend
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What is the same for every session of a run."""
+
+    environ: Mapping[str, str]
+    """The user's variables, credentials included, as they were when pytest was configured."""
+    sandbox: Sandbox
+    rehearsal: bool = False
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    """The user's overrides, by model."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    """One session's work."""
+
+    conditions: Conditions
+    case: Case
+    arm: Arm
+    trial: int
+    session: int
+    prompt: str
+    system_prompt: str = ""
+    """To add to the client's own. It already holds the skills that are not installed."""
+    start: Path
+    """The case's starting tree, against which a solution's tree is read."""
+    workspace: Path
+    """Where the agent starts."""
+    home: Path
+    """An empty folder, new for each session."""
+    writable: Sequence[Path] = ()
+    """The trial's other folders."""
+    logs: Path
+    """Out of the agent's reach. What is left here is masked and stored with the attempt."""
+    solution: Solution | None = None
+    """What the `reference` agent or a rehearsal carries out. None in a live model's session."""
+    meter: Callable[[Spend], None]
+    """Takes each model call as soon as it ends, from any thread, so that no kill can lose it."""
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        readable: Sequence[Path] = (),
+        ports: Sequence[int] = (),
+    ) -> Finished:
+        """Run a program in the workspace under the arm's limits, network and variables.
+
+        Its output goes to `stdout.log` and `stderr.log` in `logs`.
+        """
+        environ = self.conditions.environ
+        passed = {name: environ[name] for name in self.arm.pass_env if name in environ}
+        command = Command(
+            argv=argv,
+            cwd=self.workspace,
+            stdout=self.logs / "stdout.log",
+            stderr=self.logs / "stderr.log",
+            stdin=stdin.encode(),
+            env={"HOME": str(self.home), **passed, **self.arm.env, **(env or {})},
+            writable=[self.workspace, self.home, *self.writable],
+            readable=[*map(Path, self.arm.readable), *readable],
+            network=self.arm.network,
+            ports=ports,
+            image=self.case.image,
+            timeout=self.arm.timeout,
+        )
+        return self.conditions.sandbox.run(command)
+
+
+def limit_reached(finished: Finished) -> Ending | None:
+    """Return the limit at which we ended a process, if we did."""
+    if finished.timed_out:
+        return "timeout"
+    return "max_output" if finished.flooded or finished.overfilled else None
+
+
+class Agent(ABC):
+    """What does the work. One instance serves every trial, so it keeps no state of any."""
+
+    name: ClassVar[str]
+    settings: ClassVar[frozenset[str]] = frozenset()
+    """Which of `model`, `effort`, `command`, `system_prompts`, `skills`, `mcp_servers`, `tools`,
+    `base_url`, `max_turns`, `max_tokens` and `max_cost_usd` it honours. An arm that sets another
+    is refused, since a setting that is silently ignored compares nothing."""
+    installs_skills: ClassVar[bool] = False
+    default_model: ClassVar[str | None] = None
+    free: ClassVar[bool] = False
+    """Whether it never calls a model, so that its cost is 0 rather than unknown."""
+    rehearses: ClassVar[bool] = False
+    """Whether it can work against the scripted model. A rehearsal takes only such and free ones."""
+    credentials: ClassVar[tuple[str, ...]] = ()
+    """The variables that may hold its secrets, which are masked in all that is stored."""
+
+    def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:
+        """Raise `BadInput` if the arm cannot run here; else return its clients' versions.
+
+        It calls no model.
+        """
+        return {}
+
+    def declines(self, case: Case) -> str | None:
+        """Return why it does not apply to a case, or None if it does."""
+        return None
+
+    def grants_shell(self, arm: Arm) -> bool:
+        """Whether the arm lets a model run any command that it likes."""
+        return False
+
+    @abstractmethod
+    def run(self, assignment: Assignment) -> Work:
+        """Do one session's work in the workspace.
+
+        Raise `TrialError`, or its subclass that says what to do next, when there is nothing
+        fair to judge. Whatever is the model's own doing, a limit included, is an `ending`.
+        """

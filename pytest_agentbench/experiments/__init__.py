@@ -1,0 +1,1 @@
+"""Finding and loading what users write, and planning a run of it."""

@@ -1,0 +1,100 @@
+"""The contract between a kind of experiment and the spine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import JsonValue
+
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.attempt import MAIN, Attempt, Session
+from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.verdict import Verdict
+
+C = TypeVar("C", bound=Case)
+
+
+class Driver(Protocol):
+    """A trial in progress, as `drive` sees it.
+
+    `drive` may be called again after a kill or an outage. What was finished then comes back
+    from the journal, so it must ask for the same things in the same order.
+    """
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Where to run the candidate's code."""
+
+    @property
+    def attempt(self) -> Attempt:
+        """The journal so far."""
+
+    def render(self, template: str, **variables: object) -> str:
+        """Fill one of the kind's `templates`. `case` is always defined."""
+
+    def session(self, prompt: str) -> Session:
+        """Give a prompt, followed by the arm's own, to a fresh agent, and save what it leaves."""
+
+    def observe(self, name: str, look: Callable[[Mapping[str, Path]], JsonValue]) -> JsonValue:
+        """Look at the live workspaces once, and keep the result in `attempt.observed`."""
+
+
+class Prover(Protocol):
+    """What a self-check uses to try known work on a case."""
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Where to run the case's code."""
+
+    def verdict(self, *solutions: Solution) -> Verdict:
+        """Drive a trial whose sessions carry out these solutions in turn, and grade it."""
+
+
+SelfCheck = Callable[[Prover], str | None]
+"""Returns what is wrong with the case, or None."""
+
+
+class Kind(ABC, Generic[C]):
+    """A case model, a way to drive the agent, and checks."""
+
+    name: ClassVar[str]
+    version: ClassVar[str] = "1"
+    """Of its checks. Raise it whenever they could judge a stored attempt differently."""
+    case_model: type[C]
+    templates: ClassVar[tuple[str, ...]] = ()
+    """The prompt files that `drive` renders, such as `prompts/task.md`."""
+    arms: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Built-in arms of its own, as they would be written in `experiment.toml`."""
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        """Whether a case file that names no kind is of this one."""
+        return False
+
+    def validate(self, case: C) -> None:
+        """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
+        return
+
+    def prepare(self, case: C, sandbox: Sandbox) -> None:
+        """Do, before an agent is paid, whatever grading needs and may fail at."""
+        return
+
+    def workspaces(self, case: C) -> Mapping[str, Path]:
+        """Return the starting tree of each workspace by name. The agent starts in the first."""
+        return {MAIN: case.folder / "before"}
+
+    def reference(self, case: C) -> Sequence[Solution]:
+        """Return the reference for each session; nothing if the case has none."""
+        return ()
+
+    def self_checks(self, case: C) -> Mapping[str, SelfCheck]:
+        """Return, by name, the proofs that the checks tell right work from wrong."""
+        return {}
+
+    @abstractmethod
+    def drive(self, case: C, driver: Driver) -> None:
+        """Run the trial's sessions."""
+
+    @abstractmethod
+    def grade(self, case: C, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        """Judge a stored attempt. Raise `TrialError` only for a fault that is not the agent's."""

@@ -1,0 +1,1 @@
+"""Run folders, freezes and seals."""

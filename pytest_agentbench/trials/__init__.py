@@ -1,0 +1,1 @@
+"""Conducting trials: sessions, retries, grading, and the run's controller."""

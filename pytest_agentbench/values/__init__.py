@@ -1,0 +1,1 @@
+"""Immutable values: case, arm, attempt, transcript, verdict, record and plan."""

@@ -1,0 +1,69 @@
+"""An arm: what is compared."""
+
+from typing import Literal
+
+from pytest_agentbench.values.value import Value
+
+
+class Skill(Value):
+    """Instructions for one sort of task, as a Markdown file with front matter."""
+
+    name: str
+    description: str
+    body: str
+    """The text below the front matter."""
+    files: dict[str, bytes]
+    """Its folder as it is installed, `SKILL.md` included."""
+
+
+class McpServer(Value):
+    """A tool server that the client starts, inside the sandbox, and talks to over stdio."""
+
+    command: tuple[str, ...]
+    env: dict[str, str] = {}
+
+
+class Arm(Value):
+    """An arm resolved for one case: every file it names is read, and nothing is inherited."""
+
+    name: str
+    agent: str
+    model: str | None = None
+    effort: str | None = None
+    command: tuple[str, ...] = ()
+    """The program of a `command` agent, with `{trial}`, `{case}` and `{session}` unfilled."""
+    prompts: dict[str, str] = {}
+    """Templates, by file name, that follow the kind's prompt."""
+    system_prompts: dict[str, str] = {}
+    """Templates, by file name, that are added to the system prompt."""
+    skills: tuple[Skill, ...] = ()
+    skill_form: Literal["system-prompt", "installed"] = "system-prompt"
+    """Whether skills are put in the system prompt, or installed for the agent to load."""
+    files: dict[str, bytes] = {}
+    """Files laid in the workspace before its first commit."""
+    remove: tuple[str, ...] = ()
+    """Globs removed from the workspace before `files` are laid."""
+    setup: tuple[str, ...] = ()
+    """Shell commands run in the sandbox before the workspace's first commit."""
+    mcp_servers: dict[str, McpServer] = {}
+    tools: tuple[str, ...] | None = None
+    """The client's tools that are granted; None for the agent's default."""
+    env: dict[str, str] = {}
+    """Variables set for the agent."""
+    pass_env: tuple[str, ...] = ()
+    """Names of the user's variables that the agent is given. Their values are masked."""
+    network: bool = False
+    """Whether the agent has the host's network."""
+    readable: tuple[str, ...] = ()
+    """Absolute paths outside the workspace that the agent may read."""
+    base_url: str | None = None
+    """Where the model's API is, in place of the user's variable or the provider's own."""
+    timeout: float = 900
+    """Seconds that a session may take."""
+    max_turns: int | None = None
+    max_tokens: int | None = None
+    """Output tokens that one reply may take."""
+    max_cost_usd: float | None = None
+    """What one session may cost."""
+    retries: int = 4
+    """How often a session is started again after an outage."""

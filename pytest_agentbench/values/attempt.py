@@ -1,0 +1,79 @@
+"""An attempt: the journal of all that a trial left."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from pytest_agentbench.values.snapshot import Snapshot
+from pytest_agentbench.values.spend import Spend
+from pytest_agentbench.values.transcript import Transcript
+from pytest_agentbench.values.value import Value
+
+MAIN = "workspace"
+"""The name of a trial's workspace, where it has only one."""
+
+Ending = Literal[
+    "completed",
+    "timeout",
+    "max_turns",
+    "max_cost",
+    "max_output",
+    "truncated",
+    "refused",
+    "malformed",
+]
+
+
+class Work(Value):
+    """What an agent reports of one session. However it ended, it is judged on what it left."""
+
+    ending: Ending = "completed"
+    transcript: Transcript = Transcript()
+    turns: int | None = None
+    skills_loaded: tuple[str, ...] | None = None
+    """The installed skills that it loaded; None where the client cannot load any."""
+
+
+class Session(Work):
+    """One prompt to one fresh agent process, and what came of it."""
+
+    number: int
+    prompt: str
+    system_prompt: str = ""
+    """What the arm added to the client's own system prompt."""
+    spend: Spend = Spend()
+    duration_s: float = 0
+    snapshots: dict[str, Snapshot]
+    """Each workspace by name; the agent started in the first."""
+
+
+class Retry(Value):
+    """A try at a session that gave nothing to judge."""
+
+    session: int
+    reason: str
+    detail: str
+
+
+class Attempt(Value):
+    """All the evidence that grading may use."""
+
+    sessions: tuple[Session, ...] = ()
+    observed: dict[str, JsonValue] = {}
+    """What the kind noted between sessions, by name."""
+    retries: tuple[Retry, ...] = ()
+    complete: bool = False
+    """Whether the kind has driven its last session."""
+    folder: Path = Field(exclude=True)
+    """Where it is stored."""
+
+    @property
+    def blobs(self) -> Path:
+        """The folder that holds the content of changed files, each named by its digest."""
+        return self.folder / "blobs"
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The agent's own workspace after the last session."""
+        return next(iter(self.sessions[-1].snapshots.values()))

@@ -1,0 +1,57 @@
+"""A case: one problem, as data."""
+
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from pytest_agentbench.values.value import Value
+
+
+def _inside(path: str) -> str:
+    pure = PurePosixPath(path)
+    if pure.is_absolute() or ".." in pure.parts or not pure.parts or "\0" in path:
+        raise ValueError(f"{path!r} must be a relative path that stays inside the workspace")
+    return str(pure)
+
+
+RelativePath = Annotated[str, AfterValidator(_inside)]
+"""A normalised POSIX path that cannot leave the folder it is joined to."""
+
+
+class Case(Value):
+    """What every case has. Each kind adds its own fields in a subclass."""
+
+    id: str = Field(min_length=1, max_length=200)
+    """Its name within the experiment; by default its path there."""
+    kind: str
+    """The kind that drives and grades it; by default the experiment's."""
+    tags: tuple[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")], ...] = ()
+    """Markers for `pytest -m`."""
+    image: str | None = None
+    """The image in which the container sandbox runs it."""
+    notes: str | None = None
+    """For people; no agent sees it."""
+    file: Path = Field(exclude=True)
+    """The absolute path of the file that it was read from. Set by the loader."""
+
+    @property
+    def folder(self) -> Path:
+        """The folder that holds the case's files."""
+        return self.file.parent
+
+
+class Solution(Value):
+    """A known piece of work for one session: a reference, a mutant, or nothing at all.
+
+    Its parts are carried out in the order of its fields.
+    """
+
+    tree: Path | None = None
+    """A whole tree that takes the place of the case's starting tree."""
+    files: dict[str, bytes | None] = {}
+    """Files to write, or with None to delete."""
+    script: str | None = None
+    """A bash script to run in the workspace."""
+    answer: str = ""
+    """The final answer to give."""

@@ -1,0 +1,85 @@
+"""A design: what an experiment commits to before there is any data."""
+
+from typing import Literal, Self
+
+from pydantic import PositiveInt, model_validator
+
+from pytest_agentbench.values.value import Value
+
+
+class Prediction(Value):
+    """A claim that the data can refute: bounds on an arm's mean, or on a difference."""
+
+    claim: str = ""
+    """The claim in words."""
+    metric: str = "pass_rate"
+    arm: str
+    versus: str | None = None
+    """With this, the bounds are on `arm` minus `versus`; for cost, tokens and time, the ratio."""
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _falsifiable(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("a prediction needs at_least or at_most, or nothing could refute it")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most")
+        return self
+
+
+class GiveUp(Value):
+    """When an arm stops, whichever comes first. What it cuts off is skipped for good."""
+
+    trials: PositiveInt | None = None
+    """After this many of its trials have been started."""
+    judged: PositiveInt | None = None
+    """Once this many of its trials have been judged."""
+    errors: PositiveInt | None = None
+    """After this many of its trials have ended in an error."""
+
+
+class Design(Value):
+    """The question, how it will be answered, and what is expected."""
+
+    asks: str = ""
+    """The question in words."""
+    question: Literal[1, 2] = 1
+    """1: is the arm better on cases like these? 2: did these very cases change?"""
+    metric: str = "pass_rate"
+    """The primary metric."""
+    lower_is_better: tuple[str, ...] = ()
+    """The kind's or the user's metrics of which less is better. Cost, tokens and time are."""
+    floor: PositiveInt | None = None
+    """The fewest judged trials per arm that make a result."""
+    give_up: GiveUp | None = None
+    predictions: tuple[Prediction, ...] = ()
+
+
+class Deviation(Value):
+    """One entry of a sealed experiment's log."""
+
+    at: str
+    type: Literal["deviation", "replication"]
+    reason: str
+    changes: tuple[str, ...]
+
+
+class SealedRun(Value):
+    """A run that was started under a seal."""
+
+    at: str
+    id: str
+    folder: str
+    arms: tuple[str, ...]
+    rehearsal: bool = False
+
+
+class Seal(Value):
+    """An experiment's seal and its log, as they stood when a run began."""
+
+    digest: str
+    at: str
+    deviations: tuple[Deviation, ...] = ()
+    runs: tuple[SealedRun, ...] = ()
+    """Every run under the seal, this one included."""

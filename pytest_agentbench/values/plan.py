@@ -1,0 +1,115 @@
+"""A plan: what a run sets out to do, and with what. It is stored as `run.json`."""
+
+from collections.abc import Iterator
+
+from pytest_agentbench.values.design import Design, Seal
+from pytest_agentbench.values.record import Outcome, TrialKey
+from pytest_agentbench.values.value import Value
+
+FORMAT = 1
+"""The version of the run folder's format."""
+
+
+class PlannedArm(Value):
+    """An arm, as far as a report or a resume needs it."""
+
+    name: str
+    agent: str
+    model: str | None = None
+    things: dict[str, str] = {}
+    """Each thing that can make it differ from another arm (`model`, `prompts`, `skills`,
+    `instruction files`, …), as a short description that changes whenever the thing does."""
+
+    def differences(self, other: "PlannedArm") -> tuple[str, ...]:
+        """Return the names of the things in which two arms differ."""
+        names = dict.fromkeys([*self.things, *other.things])
+        return tuple(name for name in names if self.things.get(name) != other.things.get(name))
+
+
+class PlannedCase(Value):
+    """A case and the trials planned for it."""
+
+    id: str
+    path: str
+    """Its file, relative to the project."""
+    digest: str
+    """Of all its files."""
+    trials: dict[str, tuple[int, ...]]
+    """Trial numbers by arm."""
+
+
+class PlannedExperiment(Value):
+    """An experiment's share of a run."""
+
+    name: str
+    kind: str
+    grader: str
+    """The version of the kind's checks."""
+    baseline: str | None = None
+    design: Design = Design()
+    seal: Seal | None = None
+    arms: tuple[PlannedArm, ...]
+    cases: tuple[PlannedCase, ...]
+    inputs: dict[str, str] = {}
+    """The digest of each case file, prompt, skill and arm setting, under a name for people."""
+
+
+class ChangedVerdict(Value):
+    """A trial that a regrade judged otherwise."""
+
+    key: TrialKey
+    before: Outcome
+    after: Outcome
+    class_before: str | None
+    class_after: str | None
+
+
+class Regrade(Value):
+    """Where a regraded run's attempts came from."""
+
+    run: str
+    folder: str
+    changed: tuple[ChangedVerdict, ...] = ()
+
+
+class Shards(Value):
+    """Which parts of a CI matrix a run holds."""
+
+    of: int
+    held: tuple[int, ...]
+    merged: bool = False
+    """Whether it stands for the whole matrix, so that a missing shard leaves it incomplete."""
+    selection: str = ""
+    """The digest of the trials of all shards together."""
+
+
+class Plan(Value):
+    """The header of a run."""
+
+    format: int = FORMAT
+    id: str
+    created: str
+    argv: tuple[str, ...] = ()
+    git_commit: str | None = None
+    versions: dict[str, str] = {}
+    sandbox: str = "none"
+    rehearsal: bool = False
+    model: str | None = None
+    """The model given with `--bench-model`."""
+    budget_usd: float | None = None
+    drift: tuple[str, ...] = ()
+    """How the cases differed from their freeze, where `--bench-allow-drift` let them."""
+    last_failed: bool = False
+    """Whether `--lf` chose the trials, which makes them no fair sample."""
+    shards: Shards | None = None
+    regrade: Regrade | None = None
+    warnings: tuple[str, ...] = ()
+    experiments: tuple[PlannedExperiment, ...]
+
+    def trials(self) -> Iterator[TrialKey]:
+        """Yield every planned trial."""
+        for experiment in self.experiments:
+            for case in experiment.cases:
+                for arm, numbers in case.trials.items():
+                    for number in numbers:
+                        yield TrialKey(experiment.name, case.id, arm, number)

@@ -1,0 +1,71 @@
+"""A record: a trial's stored result."""
+
+from typing import Literal, NamedTuple
+
+from pytest_agentbench.values.attempt import Ending
+from pytest_agentbench.values.spend import Usage
+from pytest_agentbench.values.value import Value
+from pytest_agentbench.values.verdict import Check
+
+Outcome = Literal["passed", "failed", "error", "skipped"]
+
+UNSUPPORTED = "unsupported"
+"""The reason of a final skip where the arm does not apply to the case."""
+STOP_RULE = "stop_rule"
+"""The reason of a final skip where the design's give-up rule ended the arm."""
+
+
+class TrialKey(NamedTuple):
+    """What tells one trial from every other in a run."""
+
+    experiment: str
+    case: str
+    arm: str
+    trial: int
+
+
+class Record(Value):
+    """One line of `trials.jsonl`."""
+
+    experiment: str
+    case: str
+    arm: str
+    trial: int
+    outcome: Outcome
+    failure_class: str | None = None
+    checks: tuple[Check, ...] = ()
+    metrics: dict[str, float] = {}
+    usage: Usage = Usage()
+    cost_usd: float | None = None
+    """All that the trial has cost, failed tries included; None if that is unknown."""
+    cost_partial: bool = False
+    duration_s: float = 0
+    """How long the agent worked, over the sessions that count."""
+    rehearsal: bool = False
+    reason: str | None = None
+    """Why an error or a skip has no verdict, in one word."""
+    detail: str | None = None
+    retryable: bool = False
+    """Whether a resume tries this error or skip again."""
+    ending: Ending | None = None
+    """How the last session ended."""
+    turns: int | None = None
+    retries: int = 0
+    models: tuple[str, ...] = ()
+    """The models that really answered."""
+    skills_loaded: tuple[str, ...] | None = None
+
+    @property
+    def key(self) -> TrialKey:
+        """The trial that it is the result of."""
+        return TrialKey(self.experiment, self.case, self.arm, self.trial)
+
+    @property
+    def judged(self) -> bool:
+        """Whether it counts in the rate."""
+        return self.outcome in ("passed", "failed")
+
+    @property
+    def final(self) -> bool:
+        """Whether a resume leaves it alone."""
+        return self.judged or not self.retryable

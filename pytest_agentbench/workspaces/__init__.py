@@ -1,0 +1,1 @@
+"""Trees, worktrees, snapshots, and running a test suite."""
