@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from pytest_agentbench.store.atomic import whole_lines
 from pytest_agentbench.values.attempt import Attempt
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import validated
@@ -56,20 +57,15 @@ def read_plan(folder: Path) -> Plan:
 
 def read_records(path: Path) -> list[Record]:
     """Load every line of `trials.jsonl` but a last one that a kill tore."""
-    if not path.exists():
-        return []
     records = []
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.strip():
-                    records.append(Record.model_validate_json(line))
-            except ValidationError as error:
-                if line.endswith(b"\n"):
-                    raise BadInput(
-                        f"{path}: line {number}: not a record ({error.errors()[0]['msg']}). "
-                        "Delete that line; a resume then grades its saved attempt again."
-                    ) from None
+    for number, line in whole_lines(path):
+        try:
+            records.append(Record.model_validate_json(line))
+        except ValidationError as error:
+            raise BadInput(
+                f"{path}: line {number}: not a record ({error.errors()[0]['msg']}). "
+                "Delete that line; a resume then grades its saved attempt again."
+            ) from None
     return records
 
 

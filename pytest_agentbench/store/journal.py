@@ -1,0 +1,77 @@
+"""Writing one trial's folder, session by session."""
+
+import json
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pytest_agentbench.store.atomic import append_line, whole_lines, write_atomically
+from pytest_agentbench.store.lock import LOCK_FILE
+from pytest_agentbench.store.mask import Mask
+from pytest_agentbench.store.run import ATTEMPT_FILE, read_attempt
+from pytest_agentbench.values.attempt import Attempt
+from pytest_agentbench.values.spend import Spend, total_spend
+
+SPEND_FILE = "spend.jsonl"
+
+
+class Journal:
+    """A trial's attempt as it grows. Whoever makes one holds the trial's lock."""
+
+    def __init__(
+        self, folder: Path, mask: Mask, on_change: Callable[[], None] = lambda: None
+    ) -> None:
+        self.folder = folder
+        self.mask = mask
+        self.attempt = read_attempt(folder) or Attempt(folder=folder)
+        self._on_change = on_change
+        self._metering = threading.Lock()
+
+    def save(self, **changes: Any) -> None:
+        """Store the attempt with these fields changed. `attempt` is then what was stored."""
+        data = self.mask.json(self.attempt.model_copy(update=changes).model_dump())
+        stored = Attempt.model_validate({**data, "folder": self.folder})
+        text = json.dumps(data, indent=1, ensure_ascii=False)
+        write_atomically(self.folder / ATTEMPT_FILE, f"{text}\n".encode())
+        self.attempt = stored
+        self._on_change()
+
+    def keep_logs(self, logs: Path, name: str) -> None:
+        """Store a masked copy of what a client printed."""
+        target = self.folder / "logs" / name
+        shutil.rmtree(target, ignore_errors=True)
+        for path in sorted(logs.rglob("*")):
+            if path.is_file() and not path.is_symlink() and path.stat().st_size:
+                write_atomically(target / path.relative_to(logs), self.mask.file(path))
+
+    def meter(self, spend: Spend) -> None:
+        """Note one model call at once, so that it counts even if its session is never saved."""
+        with self._metering:
+            append_line(self.folder / SPEND_FILE, self.mask.text(spend.model_dump_json()))
+        self._on_change()
+
+
+def read_spend(folder: Path) -> Spend:
+    """Return all that a trial has spent, over every try."""
+    lines = whole_lines(folder / SPEND_FILE)
+    return total_spend(Spend.model_validate_json(line) for _, line in lines)
+
+
+def files_of(folder: Path) -> list[str]:
+    """List a trial's files in an order that is safe to copy in: the attempt after its parts."""
+    names = [
+        Path(parent, name).relative_to(folder).as_posix()
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name != LOCK_FILE and not name.startswith(".draft-")
+    ]
+    return sorted(names, key=lambda name: (name == ATTEMPT_FILE, name))
+
+
+def copy_trial(source: Path, target: Path) -> None:
+    """Copy a trial's folder so that an attempt is there whole or not at all."""
+    for name in files_of(source):
+        write_atomically(target / name, Mask().file(source / name))
