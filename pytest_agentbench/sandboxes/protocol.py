@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 MAX_OUTPUT_BYTES = 64 * 2**20
+MAX_FOLDER_BYTES = 8 * 2**30
+MAX_FOLDER_FILES = 500_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,9 @@ class Command:
     timeout: float = 600
     max_output: int = MAX_OUTPUT_BYTES
     """Bytes per stream. A process that prints more is ended."""
+    max_bytes: int = MAX_FOLDER_BYTES
+    max_files: int = MAX_FOLDER_FILES
+    """What its `writable` folders may hold between them. A process that overfills them is ended."""
 
 
 @dataclass(frozen=True)

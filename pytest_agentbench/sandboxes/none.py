@@ -1,0 +1,28 @@
+"""No containment: a plain process, with a clean environment and the usual limits."""
+
+import tempfile
+from pathlib import Path
+
+from pytest_agentbench.sandboxes import process, toolchain
+from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.sandboxes.warden import remove_folder
+
+
+class NoSandbox(Sandbox):
+    """Runs a command with all of the user's rights. It ignores `image`, `network` and `ports`."""
+
+    name = "none"
+    contains = False
+
+    def problem(self, image: str | None = None) -> str | None:
+        return None
+
+    def run(self, command: Command) -> Finished:
+        with process.own_faults():
+            scratch = Path(tempfile.mkdtemp(prefix="agentbench-"))
+        try:
+            own = toolchain.variables(toolchain.search_path(self.environ), scratch, scratch)
+            launch = process.Launch(argv=command.argv, env={**own, **command.env}, scratch=scratch)
+            return process.run(command, launch)
+        finally:
+            remove_folder(str(scratch))  # The warden has, unless it never started.
