@@ -45,7 +45,7 @@ class Launch:
 def run(command: Command, launch: Launch) -> Finished:
     """Run a command as `Sandbox.run` promises."""
     with own_faults(), ExitStack() as stack:
-        _check_paths(command)
+        check_paths(command)
         files = [command.stdout]
         if command.stderr and command.stderr != command.stdout:
             files.append(command.stderr)
@@ -83,7 +83,8 @@ def last_words(command: Command) -> str:
         return stream.read().decode(errors="replace").strip()
 
 
-def _check_paths(command: Command) -> None:
+def check_paths(command: Command) -> None:
+    """Refuse a command whose paths are not there, rather than run it without them."""
     for path in (command.cwd, *command.writable, *command.readable):
         if not path.is_absolute():
             raise fault(f"{path} is not an absolute path")

@@ -1,0 +1,119 @@
+"""Containment by Linux namespaces, with the host's own toolchain."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from pytest_agentbench.sandboxes import ports, process, toolchain
+from pytest_agentbench.sandboxes.mounts import View
+from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.values.errors import TrialError
+
+MAX_TEMP_BYTES = 2 * 2**30
+TEMP = Path("/tmp")
+HOME = Path("/run/agentbench/home")
+WARDEN = Path("/run/agentbench/warden.py")
+ISOLATION = (
+    *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent"),
+    # The warden is process 1: no signal from inside can harm it, and none outlives it.
+    "--as-pid-1",
+)
+INSTALL = "Install it: `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`."
+ALLOW = (
+    "It needs unprivileged user namespaces. On Ubuntu 24.04 and later, run "
+    "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`. "
+    "Inside a container, the outer engine must allow them."
+)
+
+
+class Bubblewrap(Sandbox):
+    """Shows a command its own folders and the toolchain, and nothing else. It ignores `image`."""
+
+    name = "bubblewrap"
+
+    def problem(self, image: str | None = None) -> str | None:
+        if sys.platform != "linux":
+            return "bubblewrap works only on Linux."
+        if not self._program:
+            return f"bubblewrap (`bwrap`) is not on PATH. {INSTALL}"
+        with tempfile.TemporaryDirectory(prefix="agentbench-") as name:
+            folder = Path(name)
+            probe = Command(argv=["true"], cwd=folder, readable=[folder], stdout=folder / "log")
+            try:
+                if self.run(probe).ok:
+                    return None
+                why = process.last_words(probe)
+            except TrialError as error:
+                why = process.last_words(probe) or error.detail
+        return f"bubblewrap does not work here ({why}). {ALLOW}"
+
+    def run(self, command: Command) -> Finished:
+        if not self._program:
+            raise process.fault(f"`bwrap` is not on PATH. {INSTALL}")
+        with process.own_faults(), ExitStack() as stack:
+            process.check_paths(command)
+            handover = None
+            if command.ports and not command.network:
+                ours, handover = map(stack.enter_context, socket.socketpair())
+                stack.enter_context(ports.forward(ours, command.ports))
+            network = ["--share-net"] if command.network else []
+            own = toolchain.variables(self._toolchain.search_path, HOME, TEMP)
+            launch = process.Launch(
+                argv=command.argv,
+                env={**own, **command.env},
+                wrapper=[self._program, *ISOLATION, *network, *self._tree(command), "--"],
+                warden=WARDEN,
+                handover=handover,
+            )
+            return process.run(command, launch)
+
+    def _tree(self, command: Command) -> list[str]:
+        """Return the options that build the command's file tree."""
+        view = (self._online_view if command.network else self._view).granting(command)
+        options: list[str | Path] = ["--proc", "/proc", "--dev", "/dev"]
+        for private in (TEMP, HOME, "/dev/shm", "/var/tmp"):
+            options += [*self._size, "--tmpfs", private]
+        options += ["--ro-bind", process.WARDEN, WARDEN]
+        sealed = [Path("/dev"), Path("/")]
+        for path, access in view.mounts():
+            if access != "hide":
+                options += ["--bind" if access == "write" else "--ro-bind", path, path]
+            elif path.is_dir():
+                options += ["--tmpfs", path]
+                sealed.append(path)
+            else:
+                options += ["--ro-bind", "/dev/null", path]
+        for link, target in view.missing_links():
+            options += ["--symlink", target, link]
+        # Last, because the mounts within them needed folders to be made.
+        for path in sealed:
+            options += ["--remount-ro", path]
+        return [str(option) for option in options]
+
+    @cached_property
+    def _program(self) -> str | None:
+        return shutil.which("bwrap", path=self.environ.get("PATH"))
+
+    @cached_property
+    def _size(self) -> list[str]:
+        """Return the option that bounds a folder in memory, which old releases lack."""
+        usage = subprocess.run([str(self._program), "--help"], capture_output=True, env={})
+        return ["--size", str(MAX_TEMP_BYTES)] if b"--size" in usage.stdout else []
+
+    @cached_property
+    def _toolchain(self) -> toolchain.Toolchain:
+        return toolchain.find(self.environ, self.hidden)
+
+    @cached_property
+    def _view(self) -> View:
+        return View.of(self._toolchain.paths, self._toolchain.hidden)
+
+    @cached_property
+    def _online_view(self) -> View:
+        resolver = [file for name in toolchain.RESOLVER if (file := Path("/etc", name)).exists()]
+        return View.of([*self._toolchain.paths, *resolver], self._toolchain.hidden)
