@@ -1,0 +1,1 @@
+"""Assertions on the form of the refactored code."""

@@ -1,0 +1,1 @@
+"""What can be known of Python source without running it."""
