@@ -1,8 +1,36 @@
 """The state of a workspace, kept as its difference from the case's starting tree."""
 
-from typing import Literal
+import os
+from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote_to_bytes
+
+from pydantic import PlainSerializer, PlainValidator
 
 from pytest_agentbench.values.value import Value
+
+
+def _written(path: str) -> Any:
+    raw = os.fsencode(path)
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return {"bytes": quote(raw)}
+
+
+def _read(path: object) -> str:
+    match path:
+        case {"bytes": str(quoted)}:
+            return os.fsdecode(unquote_to_bytes(quoted))
+        case str():
+            return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+    raise ValueError("a path must be a string")
+
+
+FileName = Annotated[str, PlainValidator(_read), PlainSerializer(_written, when_used="json")]
+"""A path as `os` spells it; pass it through `printable` before showing it.
+
+JSON cannot hold one that is not UTF-8, so there it is `{"bytes": "caf%E9.py"}`.
+"""
 
 
 class Entry(Value):
@@ -16,7 +44,7 @@ class Entry(Value):
 class Change(Value):
     """One path that differs. None stands for nothing at that path."""
 
-    path: str
+    path: FileName
     before: Entry | None
     after: Entry | None
 

@@ -1,0 +1,162 @@
+"""The `behavior` check: a case's held-out tests, judged against what its reference passes."""
+
+from pathlib import Path
+
+from pytest_agentbench.sandboxes.protocol import Command, Sandbox
+from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.values.text import counted
+from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.values.verdict import Check
+from pytest_agentbench.workspaces.pytest_suite import (
+    FAILING,
+    PASSING,
+    SuiteResult,
+    last_output,
+    run_suite,
+    top_level_modules,
+)
+from pytest_agentbench.workspaces.scratch import scratch_folder
+from pytest_agentbench.workspaces.trees import read_tree, tree_digest
+from pytest_agentbench.workspaces.worktree import Worktree
+
+HELD_OUT = "tests_after"
+SCRIPT = "solution.sh"
+
+LEAST_PATIENCE_S = 20.0
+SLOWDOWN = 10.0
+"""A candidate gets this many times the reference's time, and `LEAST_PATIENCE_S` at least."""
+
+_references: dict[str, SuiteResult] = {}
+
+
+def expected_passes(case: Case, sandbox: Sandbox, *, timeout: float) -> frozenset[str]:
+    """Return the held-out tests that the reference passes. They run once per process and content.
+
+    A reference that passes no test, or fails one, raises `TrialError`.
+    """
+    return _reference(case, sandbox, timeout).having(PASSING)
+
+
+def behavior_check(
+    case: Case, candidate: Path, sandbox: Sandbox, *, timeout: float, soon: bool = True
+) -> Check:
+    """Check that each held-out test that the reference passes is reported as passed.
+
+    With `soon`, a candidate that is far slower than the reference is stopped before `timeout`.
+    """
+    reference = _reference(case, sandbox, timeout)
+    limit = _patience(reference, timeout) if soon else timeout
+    result = held_out_tests(candidate, case, sandbox, timeout=limit)
+    if result.timed_out and _unmet(reference, result):
+        # The machine may have got busy since the reference was timed, which is no one's fault.
+        again = _patience(_run_reference(case, sandbox, timeout), timeout)
+        if again > 1.5 * limit:
+            result = held_out_tests(candidate, case, sandbox, timeout=again)
+    expected = counted(len(reference.having(PASSING)), "held-out test")
+    if unmet := _unmet(reference, result):
+        detail = f"{len(unmet):,} of {expected} did not pass.\n{result.explain(unmet)}"
+        return Check(name="behavior", passed=False, detail=detail)
+    return Check(name="behavior", passed=True, detail=f"{expected} passed.")
+
+
+def held_out_tests(tree: Path, case: Case, sandbox: Sandbox, *, timeout: float) -> SuiteResult:
+    """Run the case's held-out tests on a copy of a tree."""
+    return run_suite(
+        tree,
+        HELD_OUT,
+        sandbox,
+        timeout=timeout,
+        held_out=case.folder / HELD_OUT,
+        modules=_modules(case),
+        image=case.image,
+    )
+
+
+def visible_tests(
+    tree: Path, folder: str, case: Case, sandbox: Sandbox, *, timeout: float
+) -> SuiteResult:
+    """Run a tree's own tests, with its own `conftest.py` files, on a copy of it."""
+    modules = _modules(case)
+    return run_suite(tree, folder, sandbox, timeout=timeout, modules=modules, image=case.image)
+
+
+def grading_digest(case: Case, sandbox: Sandbox) -> str:
+    """Return a digest of all that decides how the held-out tests go on the case's own trees."""
+    folders = [case.folder / name for name in ("before", "after", HELD_OUT)]
+    script = case.folder / SCRIPT
+    return digest_of(
+        [
+            [tree_digest(read_tree(each)) if each.is_dir() else None for each in folders],
+            digest_of(script.read_bytes()) if script.is_file() else None,
+            [sandbox.name, sandbox.python(case.image), case.image],
+        ]
+    )
+
+
+def _unmet(reference: SuiteResult, result: SuiteResult) -> frozenset[str]:
+    return frozenset(
+        test
+        for test in reference.having(PASSING)
+        if result.outcomes.get(test) not in ("passed", reference.outcomes[test])
+    )
+
+
+def _patience(reference: SuiteResult, timeout: float) -> float:
+    return min(timeout, max(LEAST_PATIENCE_S, SLOWDOWN * reference.duration_s))
+
+
+def _modules(case: Case) -> frozenset[str]:
+    trees = [case.folder / name for name in ("before", "after")]
+    return top_level_modules([path for tree in trees if tree.is_dir() for path in read_tree(tree)])
+
+
+def _reference(case: Case, sandbox: Sandbox, timeout: float) -> SuiteResult:
+    digest = grading_digest(case, sandbox)
+    if digest not in _references:
+        _references[digest] = _run_reference(case, sandbox, timeout)
+    return _references[digest]
+
+
+def _run_reference(case: Case, sandbox: Sandbox, timeout: float) -> SuiteResult:
+    if (case.folder / "after").is_dir():
+        result = held_out_tests(case.folder / "after", case, sandbox, timeout=timeout)
+    else:
+        with scratch_folder() as scratch:
+            solved = _solved_by_script(case, scratch, sandbox, timeout)
+            result = held_out_tests(solved, case, sandbox, timeout=timeout)
+    if (failing := result.having(FAILING)) or result.cut_short:
+        raise _bad_reference(case, f"does not pass {HELD_OUT}/.\n{result.explain(failing)}")
+    if not result.having(PASSING):
+        raise _bad_reference(case, f"passes no test in {HELD_OUT}/.\n{result.detail}")
+    return result
+
+
+def _solved_by_script(case: Case, scratch: Path, sandbox: Sandbox, timeout: float) -> Path:
+    if not (case.folder / SCRIPT).is_file():
+        raise _bad_reference(case, f"is missing. Add after/ or {SCRIPT}.")
+    workspace, script, log = scratch / "workspace", scratch / SCRIPT, scratch / "output"
+    # The same repository as in a trial, since a script may use `git mv` or `git apply`.
+    Worktree.create(workspace, case.folder / "before", scratch / "blobs")
+    script.write_text(read_text(case.folder / SCRIPT), encoding="utf-8")
+    command = Command(
+        argv=["bash", str(script)],
+        cwd=workspace,
+        stdout=log,
+        writable=[workspace],
+        readable=[script],
+        image=case.image,
+        timeout=timeout,
+    )
+    if not (finished := sandbox.run(command)).ok:
+        status = finished.exit_status
+        ending = "was stopped at a limit" if status is None else f"ended with status {status}"
+        output = last_output(log).replace(f"{scratch}/", "")
+        raise _bad_reference(case, f"({SCRIPT}) {ending}.\n{output}")
+    return workspace
+
+
+def _bad_reference(case: Case, fault: str) -> TrialError:
+    # Retryable: the cause may be a package that is not installed, or a machine that was busy.
+    return TrialError("bad_reference", f"The reference of case {case.id} {fault}".strip())

@@ -1,0 +1,59 @@
+"""Self-checks that any kind can build its own from: known work must get a known verdict."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from pytest_agentbench.kinds.protocol import Prover, SelfCheck
+from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.errors import BadInput, nearest
+
+
+def passes(solution: Solution) -> SelfCheck:
+    """Return the proof that a solution passes every check."""
+
+    def prove(prover: Prover) -> str | None:
+        failure = prover.verdict(solution).first_failure
+        return failure and f"It should pass, but fails on {failure.name}: {failure.detail}"
+
+    return prove
+
+
+def fails_on(check_name: str, solution: Solution) -> SelfCheck:
+    """Return the proof that a solution fails on this check, and on none before it."""
+
+    def prove(prover: Prover) -> str | None:
+        failure = prover.verdict(solution).first_failure
+        if failure is None:
+            return f"It should fail on {check_name}, but passes every check."
+        if failure.name != check_name:
+            return f"It should fail on {check_name}, but fails on {failure.name}: {failure.detail}"
+        return None
+
+    return prove
+
+
+def mutant_checks(case: Case) -> dict[str, SelfCheck]:
+    """Return, as `mutant-<folder>`, the proof that each mutant fails on the check in its name."""
+    return {
+        f"mutant-{tree.name}": fails_on(_named_check(tree), Solution(tree=tree))
+        for tree in _mutants(case)
+    }
+
+
+def validate_mutants(case: Case, check_names: Collection[str]) -> None:
+    """Raise `BadInput` for a mutant whose name does not begin with one of the kind's checks."""
+    for tree in _mutants(case):
+        if (name := _named_check(tree)) not in check_names:
+            raise BadInput(
+                f"{tree}: a mutant is named <check>_<label>, and {name!r} is no check. "
+                f"{nearest(name, check_names)}"
+            )
+
+
+def _mutants(case: Case) -> list[Path]:
+    found = sorted((case.folder / "mutants").glob("*"))
+    return [each for each in found if each.is_dir() and not each.name.startswith((".", "__"))]
+
+
+def _named_check(mutant: Path) -> str:
+    return mutant.name.partition("_")[0]

@@ -1,0 +1,110 @@
+"""Private folders outside the project, and removing whatever was left in them."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pytest_agentbench.values.errors import RunHalted
+
+# With one more name of 255 bytes, this is still within the shortest PATH_MAX, that of macOS.
+_LONG_PATH = 700
+
+
+@contextmanager
+def scratch_folder(name: str | None = None, *, keep: bool = False) -> Iterator[Path]:
+    """Yield an empty folder that only this user can enter, and remove it unless `keep`.
+
+    A `name` gives the same path on each call, so one name must have one user at a time.
+    """
+    if name is not None and (name in ("", ".", "..") or "/" in name):
+        raise ValueError(f"{name!r} is not the name of one folder")
+    root = _root()
+    if name is None:
+        folder = Path(tempfile.mkdtemp(dir=root))
+    else:
+        folder = root / name
+        remove_tree(folder)
+        folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        if not keep:
+            # What cannot be removed, such as a container's files, must not cost a verdict.
+            with suppress(OSError):
+                remove_tree(folder)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove whatever is at a path, however locked or deep. A link goes, never its target."""
+    try:
+        is_folder = stat.S_ISDIR(path.lstat().st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    if not is_folder:
+        path.unlink()
+        return
+    _unlock(path)
+    pending = [path]
+    while pending:
+        folder = pending[-1]
+        inner = _empty_of_files(folder)
+        if not inner:
+            pending.pop().rmdir()
+        for each in inner:
+            _unlock(each)
+            # Moving a deep folder to the top keeps every path short enough to be named.
+            too_long = len(os.fsencode(each)) > _LONG_PATH and folder != path
+            pending.append(each.replace(tempfile.mkdtemp(dir=path)) if too_long else each)
+
+
+def _empty_of_files(folder: Path) -> list[Path]:
+    inner = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                inner.append(Path(entry.path))
+            else:
+                os.unlink(entry.path)  # noqa: PTH108
+    return inner
+
+
+def _unlock(folder: Path) -> None:
+    if folder.lstat().st_mode & 0o700 != 0o700:
+        folder.chmod(0o700)
+
+
+def _root() -> Path:
+    places = [
+        Path(place).resolve() for place in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp") if place
+    ]
+    # A client reads the instruction files and the git history of the folders above it.
+    project = Path.cwd()
+    for place in places:
+        in_project = project != project.parent and place.is_relative_to(project)
+        if in_project or any(os.path.lexists(each / ".git") for each in (place, *place.parents)):
+            continue
+        root = place / f"agentbench-{os.getuid()}"
+        if _made_private(root):
+            return root
+    raise RunHalted(
+        "no_scratch",
+        f"None of {', '.join(map(str, places))} can hold a private folder outside the project. "
+        "Set TMPDIR to a folder of your own that is in no git repository.",
+    )
+
+
+def _made_private(root: Path) -> bool:
+    try:
+        with suppress(FileExistsError):
+            root.mkdir(mode=0o700)
+        status = root.lstat()
+        if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid():
+            return False
+        if stat.S_IMODE(status.st_mode) != 0o700:
+            root.chmod(0o700)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,275 @@
+"""A tree: the files and links under a folder, by relative POSIX path. Folders are implied."""
+
+# At tens of thousands of files, pathlib costs more than the system calls.
+# ruff: noqa: PTH
+
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from pytest_agentbench.values.snapshot import Change, Entry
+from pytest_agentbench.values.text import printable
+from pytest_agentbench.values.value import digest_of
+
+Tree = Mapping[str, Entry]
+
+LITTER_FOLDERS = frozenset(
+    {
+        "__pycache__",
+        ".hypothesis",
+        ".import_linter_cache",
+        ".ipynb_checkpoints",
+        ".mypy_cache",
+        ".nox",
+        ".pytest_cache",
+        ".pytype",
+        ".ropeproject",
+        ".ruff_cache",
+        ".tox",
+    }
+)
+LITTER_FILES = frozenset({".coverage", ".dmypy.json", ".DS_Store"})
+LITTER_PREFIX = ".coverage."
+"""Of coverage.py's parallel data files. `.coveragerc` is a setting, and no litter."""
+
+MAX_NEW_PATHS = 100_000
+MAX_FILE_BYTES = 256 * 2**20
+MAX_CHANGED_BYTES = 2**30
+MAX_DEPTH = 100
+MAX_PATH_BYTES = 700 if sys.platform == "darwin" else 2048
+
+CHUNK = 2**20
+SPECIAL = Entry(type="special", digest=digest_of(b""))
+
+
+def read_tree(folder: Path) -> Tree:
+    """Return what is under a folder, in path order, without `.git` and tool litter.
+
+    No link is followed and no FIFO is opened. A file is hashed again only if it has changed.
+    """
+    return _scanner(folder.absolute()).read()
+
+
+def tree_digest(tree: Tree) -> str:
+    """Return one SHA-256 over every path, with its type and content."""
+    lines = (f"{path}\0{entry.type}\0{entry.digest}\0" for path, entry in tree.items())
+    return digest_of(b"".join(sorted(map(os.fsencode, lines))))
+
+
+def copy_tree(source: Path, target: Path) -> dict[str, os.stat_result]:
+    """Copy a tree's files and links to a new or empty folder, and return each copy's status."""
+    target.mkdir(parents=True, exist_ok=True)
+    made, copies = {""}, {}
+    for path, status in walk(source):
+        is_link = stat.S_ISLNK(status.st_mode)
+        if not is_link and not stat.S_ISREG(status.st_mode):
+            continue
+        if (parent := path.rpartition("/")[0]) not in made:
+            os.makedirs(f"{target}/{parent}", exist_ok=True)
+            made.add(parent)
+        old, new = f"{source}/{path}", f"{target}/{path}"
+        if is_link:
+            os.symlink(os.readlink(old), new)
+        else:
+            with open(new, "xb", opener=_executable if status.st_mode & 0o100 else None) as file:
+                file.writelines(_file_chunks(old))
+        copies[path] = os.lstat(new)
+    return copies
+
+
+def changes_between(before: Tree, after: Tree) -> tuple[Change, ...]:
+    """Return each path at which two trees differ, in path order."""
+    paths = [path for path in before if path not in after]
+    paths += [
+        path for path, new in after.items() if (old := before.get(path)) is not new and old != new
+    ]
+    return tuple(
+        Change(path=path, before=before.get(path), after=after.get(path)) for path in sorted(paths)
+    )
+
+
+def content(folder: Path, path: str, entry: Entry) -> Iterator[bytes]:
+    """Yield, in pieces, the bytes that an entry's digest is of."""
+    if entry.type == "symlink":
+        yield os.readlink(os.fsencode(f"{folder}/{path}"))
+    elif entry.type != "special":
+        yield from _file_chunks(f"{folder}/{path}")
+
+
+def walk(
+    folder: Path, *, everything: bool = False, unlock: bool = False
+) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield each path under a folder, folders too, with its status. No link is followed.
+
+    `everything` keeps litter. `unlock` gives the owner back the right to read, and passes over
+    a folder that stays shut. A folder past the limits on paths is yielded but not entered.
+    """
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            with os.scandir(f"{folder}/{prefix}") as entries:
+                for entry in entries:
+                    status = entry.stat(follow_symlinks=False)
+                    is_folder = stat.S_ISDIR(status.st_mode)
+                    if not everything and _left_out(entry.name, is_folder):
+                        continue
+                    path = prefix + entry.name
+                    yield path, unlocked(entry.path, status) if unlock else status
+                    if is_folder and not _too_deep(path):
+                        pending.append(f"{path}/")
+        except PermissionError:
+            if not unlock:
+                raise
+
+
+def unlocked(path: str | Path, status: os.stat_result) -> os.stat_result:
+    """Let the owner read a file or use a folder again, and return its status after that."""
+    needed = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o400}.get(stat.S_IFMT(status.st_mode), 0)
+    if status.st_mode & needed == needed:
+        return status
+    with suppress(PermissionError):
+        os.chmod(path, stat.S_IMODE(status.st_mode) | needed)
+    return os.lstat(path)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a folder held, as far as the limits let us read it."""
+
+    tree: Tree
+    overflow: str | None = None
+
+
+class Scanner:
+    """Reads one folder time after time, and hashes only what has changed in between."""
+
+    def __init__(self, folder: Path, *, everything: bool = False) -> None:
+        self.folder = folder
+        self._everything = everything
+        self._known: dict[str, tuple[tuple[int, ...], Entry]] = {}
+
+    def vouch(self, tree: Tree, statuses: Mapping[str, os.stat_result]) -> None:
+        """Take it as known that the files with these statuses, just written, are `tree`."""
+        now = time.time_ns()
+        for path, status in statuses.items():
+            if path in tree and _settled(status, now):
+                self._known[path] = (_signature(status), tree[path])
+
+    def read(self) -> Tree:
+        """Return the tree of a folder that we trust. What cannot be read raises `OSError`."""
+        now = time.time_ns()
+        return {
+            path: self._recalled(path, status) or self._hashed(path, status, now)
+            for path, status in sorted(walk(self.folder, everything=self._everything))
+            if not stat.S_ISDIR(status.st_mode)
+        }
+
+    def scan(self, since: Tree, *, unlock: bool = True) -> Scan:
+        """Return the tree of an agent's folder, within the limits on how far it may be from `since`.
+
+        What is past a limit counts as unchanged.
+        """
+        now = time.time_ns()
+        tree: dict[str, Entry] = {}
+        overflow, new_paths, changed_bytes = None, 0, 0
+        for path, status in walk(self.folder, everything=self._everything, unlock=unlock):
+            new_paths += path not in since
+            if new_paths > MAX_NEW_PATHS:
+                overflow = f"more than {MAX_NEW_PATHS:,} new files and folders"
+                break
+            if path not in since and _too_deep(path):
+                overflow = f"a path of more than {MAX_DEPTH} levels or {MAX_PATH_BYTES:,} bytes"
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                continue
+            entry = self._recalled(path, status)
+            # A start file that is huge already is no fault of the agent's.
+            if status.st_size <= (4 if path in since else 1) * MAX_FILE_BYTES and entry is None:
+                try:
+                    entry = self._hashed(path, status, now)
+                except PermissionError:
+                    if not unlock:
+                        raise
+                    entry = SPECIAL
+            if entry is None or (entry is not since.get(path) and entry != since.get(path)):
+                if entry is None or status.st_size > MAX_FILE_BYTES:
+                    overflow = f"{printable(path)} is larger than {MAX_FILE_BYTES // 2**20} MiB"
+                    break
+                if (changed_bytes := changed_bytes + status.st_size) > MAX_CHANGED_BYTES:
+                    overflow = f"more than {MAX_CHANGED_BYTES // 2**20:,} MiB of changed files"
+                    break
+            tree[path] = entry
+        return Scan({**since, **tree} if overflow else tree, overflow)
+
+    def _recalled(self, path: str, status: os.stat_result) -> Entry | None:
+        known = self._known.get(path)
+        return known[1] if known and known[0] == _signature(status) else None
+
+    def _hashed(self, path: str, status: os.stat_result, now: int) -> Entry:
+        full = f"{self.folder}/{path}"
+        if stat.S_ISLNK(status.st_mode):
+            entry = Entry(type="symlink", digest=digest_of(os.readlink(os.fsencode(full))))
+        elif stat.S_ISREG(status.st_mode):
+            digest = hashlib.sha256()
+            for chunk in _file_chunks(full):
+                digest.update(chunk)
+            runs = status.st_mode & 0o100
+            entry = Entry(type="executable" if runs else "file", digest=digest.hexdigest())
+        else:
+            entry = SPECIAL
+        if _settled(status, now):
+            self._known[path] = (_signature(status), entry)
+        return entry
+
+
+@lru_cache(maxsize=256)
+def _scanner(folder: Path) -> Scanner:
+    return Scanner(folder)
+
+
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    # A process can set a file's mtime back, but not its ctime.
+    return (status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, status.st_mode)
+
+
+def _settled(status: os.stat_result, now: int) -> bool:
+    """Whether a later write must get a later ctime: the file system's clock moves in ticks."""
+    tick = 10**8 if status.st_ctime_ns % 10**9 else 3 * 10**9
+    return status.st_ctime_ns + tick < now
+
+
+def _left_out(name: str, is_folder: bool) -> bool:
+    if name[0] not in "._":
+        return False
+    if name.lower() == ".git":
+        return True
+    if is_folder:
+        return name in LITTER_FOLDERS
+    return name in LITTER_FILES or name.startswith(LITTER_PREFIX)
+
+
+def _too_deep(path: str) -> bool:
+    return path.count("/") >= MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES
+
+
+def _file_chunks(path: str) -> Iterator[bytes]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        size = 2**16
+        while chunk := os.read(descriptor, size):
+            yield chunk
+            size = CHUNK if len(chunk) == size else size
+    finally:
+        os.close(descriptor)
+
+
+def _executable(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o777)

@@ -1,0 +1,150 @@
+"""A trial's live workspace: a copy of the case's starting tree, in a repository of its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from types import MappingProxyType
+from typing import Self
+
+from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.values.snapshot import Change, Snapshot
+from pytest_agentbench.workspaces.blobs import Blobs, Mask, unmasked
+from pytest_agentbench.workspaces.placing import delete, is_real_folder, place
+from pytest_agentbench.workspaces.repository import commit_once, holds_secret, make_folders
+from pytest_agentbench.workspaces.scratch import remove_tree
+from pytest_agentbench.workspaces.snapshots import diff_of, replay, unchanged_start
+from pytest_agentbench.workspaces.trees import (
+    Scan,
+    Scanner,
+    Tree,
+    changes_between,
+    copy_tree,
+    read_tree,
+    tree_digest,
+    unlocked,
+)
+
+
+class Worktree:
+    """A folder for an agent to work in. Make one with `create` or `restore`.
+
+    What the agent changed is found by reading the files, so nothing that it does to git counts.
+    """
+
+    def __init__(self, path: Path, start: Path, before: Tree, blobs: Blobs) -> None:
+        if any(each.resolve().is_relative_to(path.absolute()) for each in (start, blobs.folder)):
+            raise ValueError(f"{path} is wiped, so it cannot hold the starting tree or the blobs")
+        self.path = path
+        self._start, self._before, self._blobs = start, before, blobs
+        self._files = Scanner(path)
+        self._git = Scanner(path / ".git", everything=True)
+        self._laid: tuple[Change, ...] = ()
+        self._first: Tree = {}
+        self._first_git: Tree | None = None
+        """None where a restore could not make the same first commit."""
+        self._lost: str | None = None
+        """The limit that had cut short the snapshot from which it was restored."""
+        remove_tree(path)
+        self._files.vouch(before, copy_tree(start, path))
+
+    @classmethod
+    def create(
+        cls,
+        path: Path,
+        start: Path,
+        blobs: Path,
+        *,
+        remove: Sequence[str] = (),
+        files: Mapping[str, bytes] = MappingProxyType({}),
+        setup: Callable[[Path], None] | None = None,
+        mask: Mask = unmasked,
+    ) -> Self:
+        """Copy `start` to `path`, remove the globs, lay the files, call `setup`, and commit.
+
+        Whatever was at `path` is wiped. A laid file that begins with `#!` is executable.
+        """
+        before = read_tree(start)
+        worktree = cls(path, start, before, Blobs(blobs, mask))
+        for glob in [PurePosixPath(each).parts for each in remove]:
+            for name in before:
+                if glob and _covers(glob, name.split("/")):
+                    delete(path, name)
+        for name, raw in files.items():
+            place(path, name, "executable" if raw.startswith(b"#!") else "file", [raw])
+        if setup:
+            setup(path)
+        scan = _scan(worktree._files, before)
+        if scan.overflow or not is_real_folder(path):
+            fault = scan.overflow or "no workspace"
+            raise TrialError("setup", f"The arm's files and setup left {fault}.")
+        laid = changes_between(before, scan.tree)
+        worktree._laid = worktree._blobs.keep(path, laid)
+        worktree._commit(scan.tree)
+        if worktree._laid != laid:
+            worktree._first_git = None
+        return worktree
+
+    @classmethod
+    def restore(
+        cls, path: Path, start: Path, blobs: Path, snapshot: Snapshot, *, mask: Mask = unmasked
+    ) -> Self:
+        """Rebuild at `path` the workspace of a snapshot, with the agent's own commits."""
+        before, store = unchanged_start(start, snapshot), Blobs(blobs, mask)
+        worktree = cls(path, start, before, store)
+        worktree._laid, worktree._lost = snapshot.laid, snapshot.overflow
+        replay(snapshot.laid, path, store, fifos=True)
+        worktree._commit(worktree._files.read())
+        replay(snapshot.changes, path, store, fifos=True)
+        replay(snapshot.repository, path / ".git", store)
+        if any((path / ".git").iterdir()):
+            make_folders(path / ".git")
+        else:
+            remove_tree(path / ".git")
+        return worktree
+
+    def snapshot(self) -> Snapshot:
+        """Store and return what has changed since the first commit. No agent may be running."""
+        scan = _scan(self._files, self._first)
+        changes = self._blobs.keep(self.path, changes_between(self._first, scan.tree))
+        overflow = scan.overflow or self._lost
+        return Snapshot(
+            start=tree_digest(self._before),
+            laid=self._laid,
+            changes=changes,
+            repository=self._repository(),
+            diff=diff_of(changes, self._start, self._before, self._blobs),
+            overflow=overflow and self._blobs.mask(overflow.encode()).decode(errors="replace"),
+        )
+
+    def _commit(self, tree: Tree) -> None:
+        commit_once(self.path, tree)
+        self._first, self._first_git = tree, self._git.read()
+
+    def _repository(self) -> tuple[Change, ...]:
+        """Return all that changed under `.git` or none of it: a part would be a broken history."""
+        if self._first_git is None or not is_real_folder(self.path):
+            return ()
+        scan = _scan(self._git, self._first_git)
+        changes = changes_between(self._first_git, scan.tree)
+        if scan.overflow or any(".git" in each.path.lower().split("/") for each in changes):
+            return ()
+        if holds_secret(self._git.folder, changes, self._blobs.mask):
+            return ()
+        stored = self._blobs.keep(self._git.folder, changes)
+        return stored if stored == changes else ()
+
+
+def _scan(scanner: Scanner, since: Tree) -> Scan:
+    if not is_real_folder(scanner.folder):
+        return Scan({})
+    unlocked(scanner.folder, scanner.folder.lstat())
+    return scanner.scan(since)
+
+
+def _covers(glob: Sequence[str], parts: Sequence[str]) -> bool:
+    """Whether a glob matches a path, or a folder that the path is in."""
+    if not glob or not parts:
+        return not glob
+    if glob[0] == "**":
+        return any(_covers(glob[1:], parts[skip:]) for skip in range(len(parts)))
+    return fnmatchcase(parts[0], glob[0]) and _covers(glob[1:], parts[1:])
