@@ -9,12 +9,11 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from pytest_agentbench.sandboxes import ports, process, toolchain
+from pytest_agentbench.sandboxes import ports, process, quota, toolchain
 from pytest_agentbench.sandboxes.mounts import View
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.values.errors import TrialError
 
-MAX_TEMP_BYTES = 2 * 2**30
 TEMP = Path("/tmp")
 HOME = Path("/run/agentbench/home")
 WARDEN = Path("/run/agentbench/warden.py")
@@ -37,6 +36,10 @@ class Bubblewrap(Sandbox):
     name = "bubblewrap"
 
     def problem(self, image: str | None = None) -> str | None:
+        return self._problem
+
+    @cached_property
+    def _problem(self) -> str | None:
         if sys.platform != "linux":
             return "bubblewrap works only on Linux."
         if not self._program:
@@ -76,6 +79,8 @@ class Bubblewrap(Sandbox):
         """Return the options that build the command's file tree."""
         view = (self._online_view if command.network else self._view).granting(command)
         options: list[str | Path] = ["--proc", "/proc", "--dev", "/dev"]
+        # Root needs no capability to change the kernel's settings, and bwrap leaves them open.
+        options += ["--ro-bind", "/proc/sys", "/proc/sys"]
         for private in (TEMP, HOME, "/dev/shm", "/var/tmp"):
             options += [*self._size, "--tmpfs", private]
         options += ["--ro-bind", process.WARDEN, WARDEN]
@@ -103,7 +108,7 @@ class Bubblewrap(Sandbox):
     def _size(self) -> list[str]:
         """Return the option that bounds a folder in memory, which old releases lack."""
         usage = subprocess.run([str(self._program), "--help"], capture_output=True, env={})
-        return ["--size", str(MAX_TEMP_BYTES)] if b"--size" in usage.stdout else []
+        return ["--size", str(quota.MAX_TEMP_BYTES)] if b"--size" in usage.stdout else []
 
     @cached_property
     def _toolchain(self) -> toolchain.Toolchain:

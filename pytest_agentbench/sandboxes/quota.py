@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+MAX_TEMP_BYTES = 2 * 2**30
+"""What each private folder in memory can hold, such as /tmp."""
 PAUSE_S = 0.25
 REST_PER_WORK = 20
 """A large tree is counted less often, so that watching takes a twentieth of a core at most."""

@@ -23,8 +23,8 @@ BESIDE = {
     "shims": ("bin", "libexec", "versions", "version", "plugins", "installs", "pyenv.d", "rbenv.d"),
 }
 """What programs need from beside their folder. The rest may hold a login, as ~/.cargo does."""
-WHOLE = ("pyvenv.cfg", "pkg/tool", "lib/modules")
-"""Marks of a folder that is one installation throughout: a virtualenv, Go, a JDK."""
+WHOLE = ("pkg/tool", "lib/modules")
+"""Marks of a folder that is one installation throughout: Go, a JDK."""
 PYTHON_PARTS = ("bin", "pyvenv.cfg", "lib*/python3*", "lib*/libpython3*", "include/python3*")
 
 
@@ -78,6 +78,12 @@ def find(environ: Mapping[str, str], hidden: Sequence[Path]) -> Toolchain:
     return Toolchain([path for path in paths if real(path) not in unseen], folders, sorted(unseen))
 
 
+def _python_parts(prefix: Path) -> list[Path]:
+    if not os.access(prefix, os.R_OK | os.X_OK):
+        return []
+    return [path for part in PYTHON_PARTS for path in prefix.glob(part)]
+
+
 @dataclass(frozen=True)
 class _Finder:
     """Finds what belongs to an installed program, and stops short of the user's own files."""
@@ -93,9 +99,7 @@ class _Finder:
         return real(folder) in self.mixed or self.holds_hidden(folder)
 
     def python(self, prefix: Path) -> list[Path]:
-        if not self.is_personal(prefix):
-            return [prefix]
-        return [path for part in PYTHON_PARTS for path in prefix.glob(part)]
+        return _python_parts(prefix) if self.is_personal(prefix) else [prefix]
 
     def around(self, folder: Path) -> list[Path]:
         """Return the rest of the installation whose programs are in `folder`."""
@@ -105,10 +109,12 @@ class _Finder:
         prefix = folder.parent
         if folder.name not in BESIDE or self.is_personal(prefix):
             return []
-        if any(os.access(prefix / mark, os.F_OK) for mark in WHOLE):
+        if os.access(prefix / "pyvenv.cfg", os.F_OK):
             interpreter = real(folder / "python")
-            beneath = self.python(interpreter.parent.parent) if interpreter.is_file() else []
-            return [prefix, folder / "python", *beneath]
+            beneath = _python_parts(interpreter.parent.parent)
+            return [*_python_parts(prefix), folder / "python", *beneath]
+        if any(os.access(prefix / mark, os.F_OK) for mark in WHOLE):
+            return [prefix]
         return [folder, *(prefix / name for name in BESIDE[folder.name])]
 
     def linked_from(self, folder: Path) -> Iterator[Path]:

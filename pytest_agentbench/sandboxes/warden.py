@@ -7,7 +7,8 @@ in lines: `started PID`, `exited STATUS`, `failed WHY`.
 It runs as a script once per command, so it imports little, and nothing of ours.
 """
 
-# ruff: noqa: PTH, SIM105 (importing pathlib and contextlib would double its start-up time)
+# Importing pathlib and contextlib would slow every start.
+# ruff: noqa: PTH106, PTH123, PTH208, SIM105
 
 import errno
 import marshal

@@ -1,0 +1,100 @@
+"""What differs between container engines, and between the machines that they run on."""
+
+import itertools
+import os
+import resource
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+VARIABLE = "AGENTBENCH_CONTAINER_ENGINE"
+NAMES = ("docker", "podman")
+ANSWER_LIMIT_S = 60
+PROXIES = tuple(
+    spell(f"{scheme}_proxy")
+    for scheme in ("http", "https", "ftp", "all", "no")
+    for spell in (str.lower, str.upper)
+)
+"""Engines copy the user's proxy settings into a container, and those may hold a password."""
+
+
+class Unusable(Exception):
+    """Why an engine cannot run an image."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    """An engine's client, with the options that it needs here."""
+
+    program: str
+    environ: Mapping[str, str]
+    is_podman: bool = False
+    runtime: Sequence[str] = ()
+    options: Sequence[str] = ()
+
+    @classmethod
+    def find(cls, name: str, image: str, environ: Mapping[str, str]) -> "Engine":
+        """Return the engine of that name if it answers and has the image; else raise `Unusable`."""
+        program = shutil.which(name, path=environ.get("PATH"))
+        if not program:
+            raise Unusable("it is not on PATH")
+        engine = cls(program, environ)
+        try:
+            engine._ask("image", "inspect", "--", image)
+        except Unusable as error:
+            engine._ask("info")
+            raise Unusable(f"it has no image {image}; build it, or `{name} pull` it") from error
+        # `docker` is often podman under another name.
+        return replace(engine, is_podman="podman" in engine._ask("--version").lower())
+
+    def variants(self) -> Iterator["Engine"]:
+        """Yield the ways to call it that are worth trying, the plainest first."""
+        runtimes: list[list[str]] = [[]]
+        limits: list[list[str]] = [[]]
+        if self.is_podman:
+            # Its default, crun, refuses some cgroup layouts.
+            if shutil.which("runc", path=self.environ.get("PATH")):
+                runtimes.append(["--runtime=runc"])
+            # It raises the ulimits, which is refused where it runs within a container itself.
+            limits += [_ulimits(ceiling) for ceiling in (2**15, 2**10)]
+        own = ["--http-proxy=false"] if self.is_podman else [f"--env={name}=" for name in PROXIES]
+        for runtime, limit, user in itertools.product(runtimes, limits, self._users()):
+            yield replace(self, runtime=runtime, options=[*own, *limit, *user])
+
+    def command(self, *words: str) -> list[str]:
+        """Return a command line of this engine."""
+        return [self.program, *self.runtime, *words]
+
+    def _users(self) -> list[list[str]]:
+        same = f"--user={os.getuid()}:{os.getgid()}"
+        if os.getuid() == 0:
+            return [[same]]
+        # Under a rootless engine, the container's root is the user.
+        return [[same, "--userns=keep-id"] if self.is_podman else [same], ["--user=0:0"]]
+
+    def _ask(self, *words: str) -> str:
+        try:
+            answer = subprocess.run(
+                self.command(*words),
+                env=self.environ,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=ANSWER_LIMIT_S,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Unusable(str(error)) from error
+        if answer.returncode:
+            raise Unusable(answer.stderr.strip()[-500:] or f"`{words[0]}` failed")
+        return answer.stdout
+
+
+def _ulimits(ceiling: int) -> list[str]:
+    options = []
+    for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
+        hard = resource.getrlimit(kind)[1]
+        limit = ceiling if hard == resource.RLIM_INFINITY else min(hard, ceiling)
+        options.append(f"--ulimit={name}={limit}:{limit}")
+    return options

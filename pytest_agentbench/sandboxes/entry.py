@@ -1,0 +1,76 @@
+"""The script that is process 1 of a container, and what it tells us.
+
+It carries the command's variables, which no command line may, and it notes how the command ended,
+since an engine reports its own failures with statuses that a command can give too.
+"""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import IO
+
+from pytest_agentbench.sandboxes.engine import PROXIES
+from pytest_agentbench.sandboxes.process import fault
+from pytest_agentbench.sandboxes.protocol import Command
+
+CONTROL = Path("/run/agentbench/control")
+"""Read-only, with `script`, `stdin` and the socket `ports`."""
+JOURNAL = Path("/run/agentbench/journal")
+HOME = Path("/run/agentbench/home")
+LISTEN = """\
+import array, socket, sys
+listeners = [socket.socket() for _ in sys.argv[2:]]
+for listener, port in zip(listeners, sys.argv[2:]):
+    listener.bind(("127.0.0.1", int(port)))
+    listener.listen(128)
+outside = socket.socket(socket.AF_UNIX)
+outside.connect(sys.argv[1])
+numbers = array.array("i", [listener.fileno() for listener in listeners])
+outside.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
+"""
+NO_PYTHON = "To reach the host's ports, and so a model, the image needs python3 on its PATH."
+
+
+def script(command: Command) -> bytes:
+    """Return the POSIX shell script that runs a command."""
+    for name in command.env:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise fault(f"a container cannot take a variable named {name!r}")
+    if any("\0" in str(word) for word in (*command.argv, *command.env.values())):
+        raise fault("embedded null byte")
+    lines = [f"exec 3>>{JOURNAL} || exit 1", f"unset {' '.join(PROXIES)}"]
+    if command.ports and not command.network:
+        listen = ["python3", "-I", "-S", "-c", LISTEN, CONTROL / "ports", *set(command.ports)]
+        lines += [
+            f"command -v python3 >/dev/null || {{ echo {shlex.quote(NO_PYTHON)} >&2; exit 1; }}",
+            f"{shlex.join(map(str, listen))} || exit 1",
+        ]
+    programs = [path for path in command.readable if path.is_file() and os.access(path, os.X_OK)]
+    lines += [f"PATH=$PATH:{shlex.quote(str(program.parent))}" for program in programs]
+    env = {"LANG": "C.UTF-8", "HOME": str(HOME), "TMPDIR": "/tmp", **command.env}
+    lines += [
+        f"cd {shlex.quote(str(command.cwd))} || exit 1",
+        # The shell's own "Killed" is not the command's output.
+        "exec 4>&2 2>/dev/null",
+        "echo started >&3",
+        "(",
+        f"exec <{CONTROL}/stdin 2>&4 3>&- 4>&-",
+        *(f"export {name}={shlex.quote(str(value))}" for name, value in env.items()),
+        f"exec {shlex.join(map(str, command.argv))}",
+        ")",
+        'echo "exited $?" >&3',
+    ]
+    return os.fsencode("\n".join(lines) + "\n")
+
+
+def has_started(journal: IO[bytes]) -> bool:
+    """Whether the script has come as far as the command."""
+    return os.fstat(journal.fileno()).st_size > 0
+
+
+def exit_status(journal: IO[bytes]) -> int | None:
+    """Return the command's status, or None if the script did not see it end."""
+    size = os.fstat(journal.fileno()).st_size
+    found = re.search(rb"exited (\d+)\n$", os.pread(journal.fileno(), 32, max(0, size - 32)))
+    return int(found[1]) if found else None
