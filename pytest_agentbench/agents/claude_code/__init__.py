@@ -1,0 +1,1 @@
+"""The `claude-code` agent: Anthropic's CLI, headless."""

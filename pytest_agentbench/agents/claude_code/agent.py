@@ -1,0 +1,79 @@
+"""Claude Code as an agent."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from pytest_agentbench.agents import prices
+from pytest_agentbench.agents.claude_code import program
+from pytest_agentbench.agents.claude_code.grants import SHELLS, Grants
+from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL
+from pytest_agentbench.agents.claude_code.route import API, SUBSCRIPTION, Route
+from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import Work
+from pytest_agentbench.values.errors import ArmBroken, BadInput, nearest
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+
+class ClaudeCode(Agent):
+    """The `claude` CLI, headless, with an empty HOME."""
+
+    name = "claude-code"
+    settings = frozenset(
+        {
+            *("model", "effort", "system_prompts", "skills", "mcp_servers", "tools"),
+            *("base_url", "max_turns", "max_tokens", "max_cost_usd"),
+        }
+    )
+    installs_skills = True
+    default_model = DEFAULT_MODEL
+    rehearses = True
+    credentials = (*API.key_variables, SUBSCRIPTION, "ANTHROPIC_CUSTOM_HEADERS")
+
+    def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:
+        claude = program.find(conditions.environ)
+        _check_settings(arm)
+        route = None if conditions.rehearsal else Route.of(arm, conditions.environ)
+        if route and not route.upstream.is_loopback:
+            route.upstream.transport()
+        model = arm.model or DEFAULT_MODEL
+        # With a cloud provider it is the client that keeps the limit, at prices of its own.
+        capped = arm.max_cost_usd is not None and (route or conditions.rehearsal)
+        if capped and not prices.is_priced(model, conditions.prices):
+            raise BadInput(
+                f"Arm {arm.name!r} has max_cost_usd, but {model!r} has no known price. "
+                "Name the model in full, or give it a price."
+            )
+        return {"claude": program.version(claude, conditions.environ.get("PATH", os.defpath))}
+
+    def grants_shell(self, arm: Arm) -> bool:
+        return any(map(Grants.of(arm).outright, SHELLS))
+
+    def run(self, assignment: Assignment) -> Work:
+        from pytest_agentbench.agents.claude_code.session import Session
+
+        try:
+            return Session(assignment).run()
+        except BadInput as error:  # A remote worker's machine may lack what was checked here.
+            raise ArmBroken("client", str(error)) from None
+
+
+def _check_settings(arm: Arm) -> None:
+    """Refuse what the client would ignore or rename without a word."""
+    if arm.effort is not None and arm.effort not in EFFORTS:
+        raise BadInput(
+            f"Arm {arm.name!r}: unknown effort {arm.effort!r}. {nearest(arm.effort, EFFORTS)}"
+        )
+    if arm.skill_form == "installed" and arm.skills and not Grants.of(arm).offers("Skill"):
+        raise BadInput(
+            f"Arm {arm.name!r} installs skills that it could never load. "
+            "Add Skill to its tools, and to those of the arms that it is compared with."
+        )
+    for name, server in arm.mcp_servers.items():
+        if not server.command or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            raise BadInput(
+                f"Arm {arm.name!r}: the MCP server {name!r} needs a command, "
+                "and a name of letters, digits, - and _."
+            )

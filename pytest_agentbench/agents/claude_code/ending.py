@@ -1,0 +1,194 @@
+"""Deciding whether a session's end was the model's doing, and so is judged, or not.
+
+The agent's shell can print to the client's stream and call the relay. So no error rests on a
+printed event alone: it takes the client's first event, its exit status, or its own calls as the
+relay saw them.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_agentbench.agents.claude_code.grants import Grants, tool_of
+from pytest_agentbench.agents.claude_code.lines import tables_at, text_at
+from pytest_agentbench.agents.claude_code.output import Event, Output
+from pytest_agentbench.agents.protocol import limit_reached
+from pytest_agentbench.agents.relay.api import count
+from pytest_agentbench.agents.relay.faults import Fault
+from pytest_agentbench.agents.relay.ledger import Ledger
+from pytest_agentbench.sandboxes.protocol import Finished
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import Ending
+from pytest_agentbench.values.errors import ArmBroken, Outage, TrialError
+from pytest_agentbench.values.text import clipped, printable
+
+REASONS: dict[str, Ending] = {
+    "max_turns": "max_turns",
+    "budget_exhausted": "max_cost",
+    "prompt_too_long": "truncated",
+    "blocking_limit": "truncated",
+    "rapid_refill_breaker": "truncated",
+    "image_error": "malformed",
+    "malformed_tool_use_exhausted": "malformed",
+}
+STOPS: dict[str | None, Ending] = {
+    "refusal": "refused",
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+}
+TOO_LONG = re.compile(r"output token maximum|context window limit")
+KILLS = re.compile(r"\b(p?kill|killall|killpg)\b")
+
+
+def false_start(init: Event, arm: Arm, grants: Grants) -> TrialError | None:
+    """Return how the client's first event shows that it is not the arm that was asked for."""
+    if not init:
+        return None
+    states = {text_at(s, "name"): text_at(s, "status") for s in tables_at(init, "mcp_servers")}
+    for name, server in arm.mcp_servers.items():
+        if (state := states.get(name, "missing")) != "connected":
+            return TrialError(
+                "mcp_server",
+                f"The MCP server {name!r} did not connect ({state}). Check that "
+                f"`{' '.join(server.command)}` runs, and list what it reads in the arm's readable.",
+            )
+    offered = {tool_of(str(name)) for name in init.get("tools", ())}
+    if missing := [tool for tool in grants.required if tool not in offered]:
+        return TrialError(
+            "tools_denied",
+            f"Claude Code did not offer {', '.join(missing)}, which the arm grants. Check the "
+            "spelling, the workspace's .claude/settings.json and this machine's managed settings.",
+        )
+    installed = arm.skills if arm.skill_form == "installed" else ()
+    known = init.get("skills", ())
+    # A skill that users cannot invoke is left out of the list, though the model can load it.
+    listed = [s for s in installed if b"user-invocable" not in s.files.get("SKILL.md", b"")]
+    if unseen := [skill.name for skill in listed if skill.name not in known]:
+        return TrialError("skill", f"Claude Code did not find the skill {', '.join(unseen)}.")
+    return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """All that is known of how a session ended."""
+
+    arm: Arm
+    grants: Grants
+    held_back: Grants
+    """What the workspace's settings forbade before the agent could change them."""
+    finished: Finished
+    stderr: Path
+    output: Output
+    ledger: Ledger | None
+    """None where the client went straight to a cloud provider."""
+    ended_at: float
+    """When the client ended, by `time.monotonic()`."""
+
+    def ending(self) -> Ending:
+        """Return how the session ended, or raise if there is nothing fair to judge."""
+        if error := false_start(self.output.init, self.arm, self.grants):
+            raise error
+        ending = self._at_our_limit() or self._at_fault() or self._as_reported()
+        self._refuse_denials()
+        return ending
+
+    @property
+    def _called(self) -> bool:
+        return bool(self.ledger.own if self.ledger else self.output.replies)
+
+    def _at_our_limit(self) -> Ending | None:
+        if self.ledger and self.ledger.capped:
+            if unpriced := next((call for call in self.ledger.own if call.unpriced), None):
+                raise ArmBroken(
+                    "unpriced",
+                    f"max_cost_usd cannot be kept: the cost of a reply from "
+                    f"{unpriced.reading.model or unpriced.model!r} is unknown. Give it a price.",
+                )
+            return "max_cost"
+        limit = limit_reached(self.finished)
+        if limit == "timeout":
+            if self.ledger and (outage := self.ledger.outage(self.ended_at)):
+                raise outage
+            if not self._called and not self.ledger:
+                raise Outage("api_silent", "The time limit ran out before the API answered.")
+            if not self._called:
+                raise TrialError("client", "The time limit ran out before Claude Code had started.")
+        return limit
+
+    def _at_fault(self) -> Ending | None:
+        fault = self._fault()
+        if fault and not fault.ending:
+            raise fault.error()
+        return fault.ending if fault else None
+
+    def _fault(self) -> Fault | None:
+        """Return the API's fault that ended the session, if one did."""
+        result = self.output.result
+        reported = self.finished.exit_status == 1 and self.output.reasons <= {
+            "api_error",
+            "completed",
+        }
+        reported = reported and result.get("terminal_reason") == "api_error"
+        status = count(result, "api_error_status") or None
+        if self.ledger is None:
+            message = text_at(result, "result")
+            if not reported or result.get("stop_reason") == "refusal" or TOO_LONG.search(message):
+                return None
+            return Fault("status" if status else "dropped", message, status)
+        last = self.ledger.last
+        if last and last.fault and last.fault.type != "abandoned":
+            return last.fault
+        if not reported:
+            return None
+        # A subagent's call may have begun after the one that ended the session.
+        faults = [call.fault for call in self.ledger.own if call.fault]
+        same = [fault for fault in faults if status and fault.status == status]
+        return same[-1] if same else (last.fault if last else None)
+
+    def _as_reported(self) -> Ending:
+        status, output = self.finished.exit_status, self.output
+        last = self.ledger.last if self.ledger else None
+        stopped = STOPS.get(last.reading.stop_reason if last else None)
+        if status == 0 and self._called:
+            return stopped or "completed"
+        if status == 1:
+            if ending := next((REASONS[each] for each in REASONS if each in output.reasons), None):
+                return ending
+            if output.result.get("stop_reason") == "refusal":
+                return "refused"
+            if stopped or TOO_LONG.search(text_at(output.result, "result")):
+                return stopped or "truncated"
+            if last and "api_error" in output.reasons:
+                return "malformed"  # The API did answer, with nothing that the client could use.
+        commands = [call.command for call in output.calls.values() if call.command]
+        if status and status > 128 and commands and KILLS.search(commands[-1]):
+            return "malformed"  # The agent ended its own client.
+        raise self._crash()
+
+    def _refuse_denials(self) -> None:
+        for call in self.output.calls.values():
+            if call.status == "ok" and ".claude/settings" in str(call.input):
+                return  # From here on, the rules may be the agent's own.
+            confirmed = call.id in (self.output.confirmed_denials or ())
+            if call.status != "denied" or not confirmed or not self.grants.outright(call.name):
+                continue
+            # Any other cause names something protected: a path, a command, a hook's objection.
+            blanket = self.output.denial_causes.get(call.id) in ("", "mode")
+            if blanket or self.held_back.outright(call.name):
+                raise TrialError(
+                    "tools_denied",
+                    f"Claude Code denied {call.name}, which the arm grants: "
+                    f"{clipped(printable(call.output), 300)} Check the workspace's "
+                    ".claude/settings.json and this machine's managed settings.",
+                )
+
+    def _crash(self) -> TrialError:
+        said = text_at(self.output.result, "result")
+        if self.stderr.exists():
+            with self.stderr.open("rb") as file:
+                file.seek(max(0, self.stderr.stat().st_size - 1000))
+                said = f"{said}\n{printable(file.read())}"
+        how = f"ended with status {self.finished.exit_status}"
+        when = "" if self._called else " before it called a model"
+        said = clipped(printable(said).strip(), 1500) or "It printed no reason."
+        return TrialError("client", f"Claude Code {how}{when}: {said}")

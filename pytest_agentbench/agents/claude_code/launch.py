@@ -1,0 +1,146 @@
+"""Starting the client so that the arm, and nothing else, decides how it behaves."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pytest_agentbench.agents.claude_code import program
+from pytest_agentbench.agents.claude_code.grants import Grants
+from pytest_agentbench.agents.protocol import Assignment
+from pytest_agentbench.sandboxes.protocol import Finished
+from pytest_agentbench.values.text import storable
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+RETRIES = "CLAUDE_CODE_MAX_RETRIES"
+OWN_RETRIES = 3
+"""About four seconds of backoff: enough for a stray 529, and a dead API still shows at once."""
+INSTRUCTIONS = (
+    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+    *(".claude/CLAUDE.md", ".claude/AGENTS.md", ".claude/rules/**"),
+)
+
+
+def launch(
+    assignment: Assignment,
+    grants: Grants,
+    *,
+    flags: Sequence[str] = (),
+    routing: Mapping[str, str] | None = None,
+    credential: Mapping[str, str] | None = None,
+    readable: Sequence[Path] = (),
+    ports: Sequence[int] = (),
+) -> Finished:
+    """Furnish the session's HOME and run the client to its end."""
+    claude = program.find(assignment.conditions.environ)
+    _install_skills(assignment)
+    settings = {
+        "claudeMdExcludes": _instructions_above(assignment.workspace),
+        # Here they outrank the `env` of a workspace's own settings.
+        "env": dict(routing or {}),
+    }
+    argv = [
+        *(str(claude), "--print", "--verbose", "--forward-subagent-text"),
+        *("--input-format=stream-json", "--output-format=stream-json"),
+        # The user is the empty HOME. In this mode a denial says why it was made.
+        *("--setting-sources=user,project", "--permission-mode=manual", "--strict-mcp-config"),
+        f"--settings={json.dumps(settings)}",
+        *grants.arguments(),
+        *_arm_flags(assignment),
+        *flags,
+    ]
+    # `client_composed` keeps a leading slash or an @name from being read as a command or a file.
+    message = {"role": "user", "content": storable(assignment.prompt)}
+    stdin = json.dumps({"type": "user", "client_composed": True, "message": message})
+    return assignment.run(
+        argv,
+        stdin=stdin + "\n",
+        env={**_variables(assignment), **(routing or {}), **(credential or {})},
+        readable=[*program.installation(claude), *_servers_programs(assignment), *readable],
+        ports=ports,
+    )
+
+
+def _arm_flags(assignment: Assignment) -> list[str]:
+    arm = assignment.arm
+    flags = [f"--model={arm.model or DEFAULT_MODEL}"]
+    if arm.effort:
+        flags.append(f"--effort={arm.effort}")
+    if arm.max_turns is not None:
+        flags.append(f"--max-turns={arm.max_turns}")
+    # In files, since an argument is limited in size and is shown to everyone on the machine.
+    if assignment.system_prompt:
+        file = _leave(assignment, "system-prompt.md", assignment.system_prompt)
+        flags.append(f"--append-system-prompt-file={file}")
+    if arm.mcp_servers:
+        servers = {
+            name: {
+                "command": server.command[0],
+                "args": server.command[1:],
+                "env": server.env,
+                "alwaysLoad": True,
+            }
+            for name, server in arm.mcp_servers.items()
+        }
+        file = _leave(assignment, "mcp.json", json.dumps({"mcpServers": servers}))
+        flags.append(f"--mcp-config={file}")
+    return flags
+
+
+def _variables(assignment: Assignment) -> dict[str, str]:
+    arm, environ = assignment.arm, assignment.conditions.environ
+    defaults = {
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+        RETRIES: (environ.get(RETRIES) or str(OWN_RETRIES)) if arm.retries else "0",
+    }
+    if timeout := environ.get("API_TIMEOUT_MS"):
+        defaults["API_TIMEOUT_MS"] = timeout
+    if arm.env.get(RETRIES, defaults[RETRIES]) == "0":
+        # Otherwise a broken stream is still tried once more, unstreamed.
+        defaults["CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK"] = "1"
+    variables = {name: value for name, value in defaults.items() if name not in arm.env}
+    if arm.max_tokens is not None:
+        variables["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(arm.max_tokens)
+    return variables
+
+
+def _install_skills(assignment: Assignment) -> None:
+    """Put skills in HOME, where they are in no snapshot and no `git status`."""
+    if assignment.arm.skill_form != "installed":
+        return
+    for skill in assignment.arm.skills:
+        for name, content in skill.files.items():
+            file = assignment.home / ".claude" / "skills" / skill.name / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+            if content.startswith(b"#!"):
+                file.chmod(0o755)
+
+
+def _leave(assignment: Assignment, name: str, text: str) -> Path:
+    file = assignment.home / ".claude" / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(storable(text), encoding="utf-8", newline="")
+    return file
+
+
+def _instructions_above(workspace: Path) -> list[str]:
+    folders = dict.fromkeys([*workspace.parents, *workspace.resolve().parents])
+    literal = [re.sub(r"[][(){}*?!+@|]", r"\\\g<0>", str(each).rstrip("/")) for each in folders]
+    return [f"{folder}/{name}" for folder in literal for name in INSTRUCTIONS]
+
+
+def _servers_programs(assignment: Assignment) -> list[Path]:
+    """Return the files that MCP servers' commands name. A folder could hold the answers."""
+    own = (assignment.workspace, assignment.home, *assignment.writable)
+    words = (word for server in assignment.arm.mcp_servers.values() for word in server.command)
+    files = [Path(word) for word in words if word.startswith("/") and os.access(word, os.R_OK)]
+    return [
+        path
+        for file in files
+        if file.is_file() and not any(file.is_relative_to(folder) for folder in own)
+        for path in program.installation(file)
+    ]

@@ -1,0 +1,61 @@
+"""Finding the `claude` program, and what a sandbox must show of it and of MCP servers."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.text import clipped, printable
+
+INSTALL = "npm install -g @anthropic-ai/claude-code"
+
+
+def find(environ: Mapping[str, str]) -> Path:
+    """Return the real path of the user's `claude`, which an update in mid-run leaves in place."""
+    found = shutil.which("claude", path=environ.get("PATH", os.defpath))
+    if found is None:
+        raise BadInput(f"There is no `claude` on PATH. Install it with `{INSTALL}`.")
+    path = Path(found).absolute()
+    # A version manager's shim is one program, which tells by its name what it should run.
+    return path if path.parent.name == "shims" else path.resolve()
+
+
+@functools.cache
+def version(program: Path, search_path: str) -> str:
+    """Return the version that the program reports."""
+    with tempfile.TemporaryDirectory(prefix="agentbench-") as home:
+        try:
+            done = subprocess.run(
+                [program, "--version"],
+                cwd=home,
+                env={"PATH": search_path, "HOME": home},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=120,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            said = str(error)
+        else:
+            said = printable(done.stdout + done.stderr).strip()
+            if done.returncode == 0 and (number := re.search(r"\d+\.\d+\.\d+\S*", said)):
+                return number.group()
+    raise BadInput(
+        f"`{program} --version` failed: {clipped(said, 300) or 'it printed nothing'}\n"
+        f"Install it again with `{INSTALL}`."
+    )
+
+
+def installation(file: Path) -> list[Path]:
+    """Return a program or script with the packages that it was installed with."""
+    paths = [file]
+    for spelling in (file, file.resolve()):
+        if "node_modules" in spelling.parts:
+            paths.append(Path(*spelling.parts[: spelling.parts.index("node_modules") + 1]))
+        elif (spelling.parent.parent / "pyvenv.cfg").is_file():
+            paths.append(spelling.parent.parent)
+    return list(dict.fromkeys(paths))

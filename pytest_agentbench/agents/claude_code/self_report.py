@@ -1,0 +1,47 @@
+"""What a session cost by the client's own account, where no relay could meter it."""
+
+from collections.abc import Iterator, Mapping
+
+from pytest_agentbench.agents import prices
+from pytest_agentbench.agents.claude_code.output import Event, Output
+from pytest_agentbench.agents.relay.api import Reading, count, table
+from pytest_agentbench.agents.relay.messages import MessagesApi
+from pytest_agentbench.values.spend import Price, Spend, Usage
+from pytest_agentbench.values.text import storable
+
+
+def spends(output: Output, overrides: Mapping[str, Price], *, killed: bool) -> Iterator[Spend]:
+    """Yield what each model used. `modelUsage` is the one count that includes subagents."""
+    if totals := table(output.result, "modelUsage"):
+        for model in totals:
+            yield _total(storable(model), table(totals, model), overrides, killed=killed)
+        return
+    # With no result, each reply still tells its input, though little of its output.
+    for reply in output.replies.values():
+        reading = Reading()
+        MessagesApi().read({**reply, "type": "message"}, reading)
+        if reading.model and reading.usage:
+            cost = prices.cost_of(
+                reading.model,
+                reading.usage,
+                overrides,
+                cache_write_1h_tokens=reading.cache_write_1h_tokens,
+            )
+            yield Spend(usage=reading.usage, cost_usd=cost, partial=True, models=(reading.model,))
+
+
+def _total(model: str, total: Event, overrides: Mapping[str, Price], *, killed: bool) -> Spend:
+    usage = Usage(
+        input_tokens=count(total, "inputTokens"),
+        output_tokens=count(total, "outputTokens"),
+        cache_read_tokens=count(total, "cacheReadInputTokens"),
+        cache_write_tokens=count(total, "cacheCreationInputTokens"),
+    )
+    cost, claimed = None, total.get("costUSD")
+    if prices.override_for(model, overrides):
+        cost = prices.cost_of(model, usage, overrides)
+    # Only the client saw the single calls, on whose length a price can depend. For a model that
+    # it does not know, it makes a figure up.
+    elif total.get("costBasis") == "list" and isinstance(claimed, int | float):
+        cost = round(claimed, 10) if 0 < claimed < 1e9 else None
+    return Spend(usage=usage, cost_usd=cost, partial=killed or cost is None, models=(model,))

@@ -1,0 +1,64 @@
+"""The contract between the relay and the API that it passes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pytest_agentbench.values.spend import Usage
+
+
+@dataclass
+class Reading:
+    """What a reply has said of itself so far."""
+
+    model: str | None = None
+    usage: Usage | None = None
+    cache_write_1h_tokens: int = 0
+    web_searches: int = 0
+    surcharged: bool = False
+    """Whether it is billed above what its tokens cost at the list price."""
+    stop_reason: str | None = None
+    complete: bool = False
+    """Whether its last part has come."""
+    error: str | None = None
+    """The error that it reported after beginning with status 200."""
+    error_status: int | None = None
+    """The status that this error would have had at the start."""
+
+
+class Api(ABC):
+    """A provider's API, as far as the relay must know it."""
+
+    default_url: ClassVar[str]
+    url_variable: ClassVar[str]
+    """The user's variable that names another base URL."""
+    key_variables: ClassVar[tuple[str, ...]]
+    metered_paths: ClassVar[frozenset[str]]
+    """The paths, below the base URL, to which a POST calls a model."""
+    free_paths: ClassVar[frozenset[str]] = frozenset()
+    """The other paths to which a POST may go."""
+
+    @abstractmethod
+    def credential(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """Return the headers that carry the user's credential; none if there is none."""
+
+    @abstractmethod
+    def read(self, part: Mapping[str, Any], reading: Reading) -> None:
+        """Note what one event of a stream, or the whole of an unstreamed reply, says."""
+
+    def error_body(self, message: str) -> dict[str, Any]:
+        """Return an error of the relay's own, in a form that this API's clients can show."""
+        return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+
+
+def table(data: object, key: str) -> Mapping[str, Any]:
+    """Return the object under a key of JSON that we cannot trust, or an empty one."""
+    value = data.get(key) if isinstance(data, Mapping) else None
+    return value if isinstance(value, Mapping) else {}
+
+
+def count(data: Mapping[str, Any], key: str) -> int:
+    """Return the count under a key of JSON that we cannot trust, or 0."""
+    value = data.get(key)
+    return value if type(value) is int and 0 <= value < 2**53 else 0

@@ -1,0 +1,139 @@
+"""The relay's account of a session: each call, what it cost, and what went wrong."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from pytest_agentbench.agents import prices
+from pytest_agentbench.agents.relay.api import Reading
+from pytest_agentbench.agents.relay.faults import Fault
+from pytest_agentbench.values.errors import Outage
+from pytest_agentbench.values.spend import Price, Spend, Usage
+
+DEAD_AFTER_S = 120
+"""So long without a sign of life from the API is an outage, however long the session was."""
+
+
+@dataclass
+class Call:
+    """One request for a model's reply."""
+
+    caller: int | None
+    """The process on the socket, or 0 where the system does not say; None on the port."""
+    model: str
+    """The model that was asked for."""
+    began: float = field(default_factory=time.monotonic)
+    heard: float = field(default_factory=time.monotonic)
+    """When the API last sent anything."""
+    ended: float | None = None
+    reading: Reading = field(default_factory=Reading)
+    fault: Fault | None = None
+    unpriced: bool = False
+    capped: bool = False
+    """Whether the relay turned it down, because the session had reached its cost."""
+
+
+class Ledger:
+    """Meters calls as they end. Read it once the relay has closed."""
+
+    def __init__(
+        self, meter: Callable[[Spend], None], overrides: Mapping[str, Price], cap: float | None
+    ) -> None:
+        self.calls: list[Call] = []
+        self.spent = 0.0
+        self.failure: Exception | None = None
+        """What the meter raised. No call is passed after that, since none could be recorded."""
+        self._meter = meter
+        self._overrides = overrides
+        self._cap = cap
+
+    def open(self, caller: int | None, model: str) -> Call:
+        """Enter a call. It must not be passed on if it is `capped`."""
+        call = Call(caller, model, capped=self._is_spent())
+        if call.capped:
+            call.ended = call.began
+        self.calls.append(call)
+        return call
+
+    def close(self, call: Call, fault: Fault | None = None, *, billed: bool = True) -> None:
+        """End a call and meter it, unless that has been done."""
+        if call.ended is not None:
+            return
+        call.ended, call.fault = time.monotonic(), fault
+        if not billed:
+            return
+        try:
+            spend = self._spend(call)
+            self.spent = round(self.spent + (spend.cost_usd or 0), 10)
+            call.unpriced = spend.cost_usd is None and fault is None
+            self._meter(spend)
+        except Exception as failure:
+            self.failure = self.failure or failure
+
+    @property
+    def own(self) -> list[Call]:
+        """The client's calls, without those that the agent's shell made.
+
+        The client is the first process on the socket, since no shell runs before a model has
+        answered. On the port, callers cannot be told apart.
+        """
+        client = next((call.caller for call in self.calls if call.caller is not None), None)
+        return [call for call in self.calls if call.caller == client]
+
+    @property
+    def last(self) -> Call | None:
+        """The client's last call."""
+        return next(reversed(self.own), None)
+
+    @property
+    def capped(self) -> bool:
+        """Whether the client was stopped at the session's cost limit."""
+        return any(call.capped for call in self.own)
+
+    def outage(self, now: float) -> Outage | None:
+        """Return the outage that used up a session's time, or None if the agent did.
+
+        `now` is `time.monotonic()` when the time ran out. Time is lost from the start of a call
+        that failed, or the last byte of one that hung, until the next call.
+        """
+        calls = [call for call in self.own if not call.capped]
+        lost, latest, fault = 0.0, 0.0, None
+        for call, following in zip(calls, [*calls[1:], None], strict=False):
+            if call.fault is None or not call.fault.passing:
+                continue
+            since = call.heard if call.fault.type == "abandoned" else call.began
+            until = min(now, max(call.ended or now, following.began if following else now))
+            lost += max(0, until - max(since, latest))
+            latest = max(latest, until)
+            if fault is None or call.fault.type != "abandoned":
+                fault = call.fault
+        if fault is None:
+            return None
+        dead = calls[-1].fault is not None and now - calls[-1].heard >= DEAD_AFTER_S
+        if lost <= (now - calls[0].began) / 2 and not dead:
+            return None
+        cause = "" if fault.type == "abandoned" else f" {fault}"
+        detail = f"The time limit ran out after {lost:.0f} s of waiting on the API.{cause}"
+        return Outage("api_silent", detail, retry_after=fault.retry_after)
+
+    def _is_spent(self) -> bool:
+        if self._cap is None:
+            return False
+        # Past a call of unknown cost, the limit could no longer be kept.
+        return self.spent >= self._cap or any(call.unpriced for call in self.calls)
+
+    def _spend(self, call: Call) -> Spend:
+        reading = call.reading
+        models = (reading.model,) if reading.model else ()
+        if reading.usage is None:
+            return Spend(usage=Usage(), partial=True, models=models)
+        cost = prices.cost_of(
+            reading.model or call.model,
+            reading.usage,
+            self._overrides,
+            cache_write_1h_tokens=reading.cache_write_1h_tokens,
+            web_searches=reading.web_searches,
+            requested=call.model,
+        )
+        partial = cost is None or reading.surcharged or not reading.complete
+        return Spend(usage=reading.usage, cost_usd=cost, partial=partial, models=models)
