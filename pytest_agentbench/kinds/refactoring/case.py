@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from pytest_agentbench.kinds.refactoring.shape import definitions, structure, uses
 from pytest_agentbench.values.case import Case, RelativePath
@@ -60,3 +60,5 @@ class RefactoringCase(Case):
     """What must hold of the result's syntax."""
     deterministic_tool: str | None = None
     """For people: a tool that can do this refactoring without a model."""
+    test_timeout: PositiveFloat = 120
+    """The most seconds that one run of a test suite may take."""

@@ -13,7 +13,12 @@ from pytest_agentbench.kinds.refactoring.shape.assertion import (
     function,
 )
 from pytest_agentbench.kinds.refactoring.syntax.constants import is_literal, is_main_guard, truth
-from pytest_agentbench.kinds.refactoring.syntax.definitions import bindings, patches
+from pytest_agentbench.kinds.refactoring.syntax.definitions import (
+    ANY,
+    bindings,
+    is_on_self,
+    patches,
+)
 from pytest_agentbench.kinds.refactoring.syntax.module import Module, last_part
 from pytest_agentbench.kinds.refactoring.syntax.parsing import Definition, Function
 
@@ -62,7 +67,7 @@ class NotDefines(Assertion):
         found += [
             node
             for patch, node in patches(module).items()
-            if patch.name == name and patch.owner in (owner, "*") and not _on_instance(node)
+            if patch.name == name and patch.owner in (owner, ANY) and not is_on_self(node)
         ]
         if found:
             raise Unmet(f"`{self.name}` is still defined at {module.at(found[0])}")
@@ -164,11 +169,6 @@ def _nested(module: Module | None) -> dict[str, list[ast.AST]]:
 
 def _is_nested(module: Module, node: ast.AST) -> bool:
     return any(isinstance(each, Function) for each in module.ancestors(module.parent[node]))
-
-
-def _on_instance(node: ast.AST) -> bool:
-    """Whether this is `self.name = <data>`, which may well share a removed method's name."""
-    return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "self"
 
 
 def _is_dataclass(module: Module, decorator: ast.expr) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pytest_agentbench.kinds.refactoring.syntax.liveness import executed
@@ -21,7 +22,7 @@ class Patch(NamedTuple):
     def hits(self, module: Module, dotted: str) -> bool:
         """Whether it replaces a definition or what encloses that, or reaches into it."""
         path = [module.name, *dotted.split(".")]
-        links = zip(path, path[1:], strict=False)
+        links = pairwise(path)
         replaces = any(self.name == name and self.owner in (owner, ANY) for owner, name in links)
         return replaces or self.owner == path[-1]
 
@@ -53,7 +54,7 @@ def definition(module: Module, dotted: str) -> ast.AST | None:
     is_property = isinstance(node, Definition) and "." in dotted and node.decorator_list
     for patch, place in patches(module).items():
         replaces = patch.owner != last_part(dotted) and patch.hits(module, dotted)
-        if replaces and patch not in known and not (is_property and _is_on_self(place)):
+        if replaces and patch not in known and not (is_property and is_on_self(place)):
             return None
     return node
 
@@ -104,10 +105,16 @@ def _owner(module: Module, target: ast.expr) -> str:
             return next((each.name for each in classes), "")
         case ast.Subscript(value=table) if module.origin(table) == "sys.modules":
             return ANY
-    return ANY if _is_namespace(module, target) else last_part(module.origin(target))
+    if _is_namespace(module, target):
+        return ANY
+    origin = module.origin(target)
+    # A parameter `cart` in cart.py is not the module.
+    is_local = isinstance(target, ast.Name) and module.owner(target, target.id) is not module.tree
+    return "" if is_local and origin == f"?.{getattr(target, 'id', '')}" else last_part(origin)
 
 
-def _is_on_self(node: ast.AST) -> bool:
+def is_on_self(node: ast.AST) -> bool:
+    """Whether this is `self.name`, whose data may well share a name with a method."""
     return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "self"
 
 

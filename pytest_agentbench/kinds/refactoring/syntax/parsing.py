@@ -2,7 +2,6 @@
 
 import ast
 import warnings
-from collections.abc import Hashable
 
 MAX_SOURCE_BYTES = 2**20
 MAX_DEPTH = 200
@@ -10,7 +9,7 @@ MAX_DEPTH = 200
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
-Fingerprint = tuple[Hashable, ...]
+Fingerprint = tuple[object, ...]
 
 
 class Unparsable(Exception):
@@ -62,7 +61,7 @@ def fingerprint(*nodes: ast.AST, docstrings: bool = False) -> Fingerprint:
 
     `ast.dump` would raise on an integer too long to print, and tell `u""` from `""`.
     """
-    parts: list[Hashable] = []
+    parts: list[object] = []
     pending: list[object] = list(nodes)
     while pending:
         item = pending.pop()

@@ -1,0 +1,88 @@
+"""One session on a refactoring, then four checks."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pytest_agentbench.kinds.held_out import behavior_check, expected_passes
+from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.refactoring.case import RefactoringCase
+from pytest_agentbench.kinds.refactoring.checks import (
+    check_of,
+    collateral_check,
+    compiles_check,
+    shape_check,
+    visible_check,
+)
+from pytest_agentbench.kinds.refactoring.collateral.files import (
+    displaces_source,
+    file_faults,
+    without_links,
+)
+from pytest_agentbench.kinds.refactoring.collateral.visible import reference_result
+from pytest_agentbench.kinds.refactoring.metrics import size_of
+from pytest_agentbench.kinds.refactoring.proofs import proofs
+from pytest_agentbench.kinds.refactoring.sources import Versions
+from pytest_agentbench.kinds.refactoring.validation import validate_case
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.attempt import Attempt
+from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.snapshots import restored
+
+PROMPT = "prompts/refactoring.md"
+SKILL = "prompts/skills/{{ case.refactoring }}.md"
+
+
+class Refactoring(Kind[RefactoringCase]):
+    """Is this refactoring correct? It compiles, behaves, has the shape, and harms nothing else."""
+
+    name = "refactoring"
+    case_model = RefactoringCase
+    templates = (PROMPT,)
+    arms = {
+        "rope": {"agent": "rope"},
+        "api-skill": {"extends": "api-bare", "skills": [SKILL]},
+        "agent-skill": {"extends": "agent-bare", "skills": [SKILL]},
+    }
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return "shape" in fields
+
+    def validate(self, case: RefactoringCase) -> None:
+        validate_case(case)
+
+    def prepare(self, case: RefactoringCase, sandbox: Sandbox) -> None:
+        expected_passes(case, sandbox, timeout=case.test_timeout)
+        reference_result(case, sandbox)
+
+    def reference(self, case: RefactoringCase) -> Sequence[Solution]:
+        return [Solution(tree=case.folder / "after")]
+
+    def self_checks(self, case: RefactoringCase) -> Mapping[str, SelfCheck]:
+        return proofs(case)
+
+    def drive(self, case: RefactoringCase, driver: Driver) -> None:
+        driver.session(driver.render(PROMPT))
+
+    def grade(self, case: RefactoringCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        snapshot = attempt.snapshot
+        if snapshot.overflow:
+            fault = f"The workspace is past our limits, so no more is checked: {snapshot.overflow}."
+            return Verdict(checks=(check_of("collateral", [fault]),))
+        start = case.folder / "before"
+        with restored(start, without_links(snapshot), attempt.blobs, laid=False) as candidate:
+            versions = Versions.of(case.folder, candidate)
+            metrics = size_of(snapshot, versions)
+            compiles = compiles_check(versions.candidate)
+            if not compiles.passed:
+                return Verdict(checks=(compiles,), metrics=metrics)
+            if displaces_source(snapshot, versions.reference):
+                # The code lies behind a link, which is never followed: there is none to judge.
+                collateral = check_of("collateral", file_faults(case, snapshot))
+                return Verdict(checks=(compiles, collateral), metrics=metrics)
+            behavior = behavior_check(case, candidate, sandbox, timeout=case.test_timeout)
+            shape = shape_check(case, versions.candidate)
+            collateral = collateral_check(case, snapshot, versions)
+            if behavior.passed and shape.passed and collateral.passed:
+                collateral = visible_check(case, versions, sandbox)
+            return Verdict(checks=(compiles, behavior, shape, collateral), metrics=metrics)
