@@ -1,0 +1,138 @@
+"""One run against another, by the same statistics as one arm against another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pytest_agentbench.reports import sentences
+from pytest_agentbench.reports.arms import ArmSummary, summarize_arm, summarize_arms
+from pytest_agentbench.reports.caveats import headline_of, obstacle, warnings_of
+from pytest_agentbench.reports.comparisons import (
+    Comparison,
+    primary_and_secondary,
+)
+from pytest_agentbench.reports.experiments import reach_of
+from pytest_agentbench.reports.figures import listed, named
+from pytest_agentbench.reports.inert import wrapped
+from pytest_agentbench.reports.matching import Match, Overlap, matches, unmatched
+from pytest_agentbench.reports.metrics import metrics_of
+from pytest_agentbench.reports.progress import progress_of
+from pytest_agentbench.reports.summary import rows_in
+from pytest_agentbench.reports.terminal import arm_table, joined, paragraphs
+from pytest_agentbench.store.run import Run
+from pytest_agentbench.values.plan import FORMAT
+from pytest_agentbench.values.value import Value
+
+
+class RunComparison(Value):
+    """Two runs, over the cases that both hold unchanged."""
+
+    format: int = FORMAT
+    baseline: str
+    candidate: str
+    rehearsal: bool
+    """Whether either run is one."""
+    complete: bool
+    """Whether both runs are."""
+    headline: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What differs between the runs, what was left out, and what could be detected."""
+    experiments: tuple[Overlap, ...]
+    baseline_arms: tuple[ArmSummary, ...]
+    arms: tuple[ArmSummary, ...]
+    comparisons: tuple[Comparison, ...]
+    """One for each pair of arms, on the candidate's primary metric and question."""
+    secondary: tuple[Comparison, ...]
+
+
+def compare(baseline: Run, candidate: Run) -> RunComparison:
+    """Compare arms of the same name, or the only arm of each run."""
+    sides = {"Baseline": baseline, "Candidate": candidate}
+    progress = {side: progress_of(run) for side, run in sides.items()}
+    rehearsal = any(each.rehearsal for each in progress.values())
+    complete = all(each.complete for each in progress.values())
+    last_failed = any(run.plan.last_failed for run in sides.values())
+    matched = matches(baseline, candidate)
+    notes = [*unmatched(baseline, candidate, matched)]
+    before: list[ArmSummary] = []
+    after: list[ArmSummary] = []
+    primary: list[Comparison] = []
+    secondary: list[Comparison] = []
+    for match in matched:
+        design, contrasts = match.experiment.design, []
+        metrics = metrics_of(
+            design, [trials for c in match.contrasts for trials in (c.trials, c.baseline_trials)]
+        )
+        for pair in match.contrasts:
+            old = summarize_arm(match.baseline, pair.baseline, pair.baseline_trials, metrics)
+            new = summarize_arm(match.experiment, pair.arm, pair.trials, metrics)
+            for arms, arm, side in ((before, old, "Baseline"), (after, new, "Candidate")):
+                marks = {"experiment": pair.experiment, "rehearsal": progress[side].rehearsal}
+                arms.append(arm.model_copy(update=marks))
+            withheld = obstacle(
+                {"the baseline": old, "the candidate": new}, last_failed=last_failed
+            )
+            if match.overlap.grader != match.overlap.baseline_grader:
+                withheld = "the graders differ"
+            contrasts.append(
+                replace(pair, rehearsal=rehearsal, complete=complete, withheld=withheld)
+            )
+        rows, others = primary_and_secondary(contrasts, metrics, design.question)
+        primary += rows
+        secondary += others
+        notes += [*match.overlap.sentences(), *_arm_changes(match)]
+        notes += filter(None, [reach_of(contrasts, design.question)[1]])
+    headline = [
+        f"{side} run: {line}"
+        for side, run in sides.items()
+        for line in headline_of(run.plan, progress[side], summarize_arms(run))
+    ]
+    if not any(row.cases for row in (*primary, *secondary)):
+        headline.append("Nothing to compare: the runs share no unchanged case that both judged.")
+    notes += [f"{side} run: {w}" for side, run in sides.items() for w in warnings_of(run.plan)]
+    return RunComparison(
+        baseline=baseline.plan.id,
+        candidate=candidate.plan.id,
+        rehearsal=rehearsal,
+        complete=complete,
+        headline=tuple(headline),
+        notes=tuple(notes),
+        experiments=tuple(m.overlap.model_copy(update={"rehearsal": rehearsal}) for m in matched),
+        baseline_arms=tuple(before),
+        arms=tuple(after),
+        comparisons=tuple(primary),
+        secondary=tuple(secondary),
+    )
+
+
+def render_comparison(comparison: RunComparison) -> list[str]:
+    """Return plain lines of at most 80 columns."""
+    runs = [f"Baseline: {named(comparison.baseline)}", f"Candidate: {named(comparison.candidate)}"]
+    blocks = [paragraphs(comparison.headline), paragraphs(runs)]
+    for experiment in comparison.experiments:
+        before = rows_in(experiment, comparison.baseline_arms)
+        pairs = zip(before, rows_in(experiment, comparison.arms), strict=True)
+        arms = [
+            arm.model_copy(update={"arm": f"{side} {arm.arm}"})
+            for pair in pairs
+            for side, arm in zip(("baseline", "candidate"), pair, strict=True)
+        ]
+        if arms:
+            title = f"{named(experiment.experiment)}, on the cases that both runs share"
+            marks = paragraphs(sentences.table_marks(arms))
+            blocks.append([*wrapped(title), *arm_table(arms), *marks])
+        for row in rows_in(experiment, comparison.comparisons):
+            cases = paragraphs(sentences.explaining_cases(row, 5), "  ")
+            blocks.append([*wrapped(row.sentence), *cases])
+        others = rows_in(experiment, comparison.secondary)
+        clear = [f"Exploratory: {row.sentence}" for row in others if row.verdict != "inconclusive"]
+        blocks.append(paragraphs([*clear, *filter(None, map(sentences.about_arm, arms))]))
+    return joined([*blocks, paragraphs(comparison.notes)])
+
+
+def _arm_changes(match: Match) -> Iterator[str]:
+    before = {arm.name: arm for arm in match.baseline.arms}
+    after = {arm.name: arm for arm in match.experiment.arms}
+    for pair in match.contrasts:
+        if things := after[pair.arm].differences(before[pair.baseline]):
+            reading = "this is its effect" if len(things) == 1 else "they are confounded"
+            yield f"Between the runs, {named(pair.arm)} differs in {listed(things)}, so {reading}."

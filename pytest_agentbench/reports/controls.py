@@ -1,0 +1,24 @@
+"""Which arms are controls, and which is the baseline."""
+
+from collections.abc import Collection
+
+from pytest_agentbench.values.plan import PlannedExperiment
+
+
+def arms_of_agent(experiment: PlannedExperiment, *agents: str) -> set[str]:
+    """Return the names of the arms that use one of these agents."""
+    return {arm.name for arm in experiment.arms if arm.agent in agents}
+
+
+def controls(experiment: PlannedExperiment) -> set[str]:
+    """Return the arms whose result is known beforehand."""
+    return arms_of_agent(experiment, "null", "reference")
+
+
+def baseline_of(experiment: PlannedExperiment, arms: Collection[str]) -> str | None:
+    """Return the declared baseline if it was run; else the first real arm, or a lone one's null."""
+    if experiment.baseline in arms:
+        return experiment.baseline
+    real = [arm for arm in arms if arm not in controls(experiment)]
+    null = [arm for arm in arms if arm in arms_of_agent(experiment, "null")]
+    return next(iter([*(null if len(real) < 2 else ()), *real, *arms]), None)

@@ -1,0 +1,220 @@
+"""The report for a pull request or a job summary."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pytest_agentbench.reports import sentences
+from pytest_agentbench.reports.arms import ArmSummary, Mean
+from pytest_agentbench.reports.comparisons import SCOPES, Comparison, estimate, label
+from pytest_agentbench.reports.experiments import CaseSummary, ExperimentSummary, Tally
+from pytest_agentbench.reports.figures import (
+    UNKNOWN,
+    amount,
+    dollars,
+    named,
+    p_equals,
+    percent,
+    percent_range,
+    seconds,
+)
+from pytest_agentbench.reports.inert import markdown_text
+from pytest_agentbench.reports.metrics import EFFORT
+from pytest_agentbench.reports.summary import Summary, rows_in
+
+MOST_BYTES = 60_000
+"""Leaves room for a few lines of the user's own in a comment of 65,536 characters."""
+_MOST_ROWS = 40
+_MOST_ARM_COLUMNS = 10
+_CUT = "**Cut to fit a pull request.** The rest is in summary.json."
+
+_Block = tuple[int, str]
+"""A piece of the report with its rank. When space runs out, higher ranks go first."""
+_ESSENTIAL, _RESULT, _CONTEXT, _DETAIL = range(4)
+
+
+def render_markdown(summary: Summary) -> str:
+    """Return the report, in at most `MOST_BYTES` of UTF-8."""
+    marks = ["rehearsal"] * summary.rehearsal + ["incomplete"] * (not summary.complete)
+    state = f" ({', '.join(marks)})" if marks else ""
+    blocks = [(_ESSENTIAL, f"# Run {markdown_text(named(summary.run))}{state}")]
+    blocks += [
+        (_ESSENTIAL, f"> **{markdown_text(line)}**")
+        for line in sentences.first(summary.headline, 20)
+    ]
+    blocks.append((_ESSENTIAL, markdown_text(sentences.totals(summary))))
+    blocks.append((_ESSENTIAL, _bullets(sentences.first(summary.warnings, 10))))
+    for experiment in summary.experiments:
+        blocks.extend(_experiment(summary, experiment))
+    if summary.regrade:
+        blocks.append(
+            (_CONTEXT, _section("## Regrade", sentences.about_regrade(summary.regrade, 100)))
+        )
+    facts = [f"started {summary.created}", f"sandbox {summary.sandbox}"]
+    facts += [f"commit {summary.git_commit[:12]}"] if summary.git_commit else []
+    facts += [f"{name} {version}" for name, version in summary.versions.items()]
+    blocks.append((_CONTEXT, markdown_text(f"Run {'; '.join(facts)}.")))
+    return _fitted([block for block in blocks if block[1]])
+
+
+def _fitted(blocks: Sequence[_Block]) -> str:
+    room = MOST_BYTES - len(_CUT) - 2
+    kept, cut = set(), False
+    for index in sorted(range(len(blocks)), key=lambda index: blocks[index][0]):
+        rank, text = blocks[index]
+        size = len(text.encode()) + 2
+        if size <= room:
+            kept.add(index)
+            room -= size
+            continue
+        cut = True
+        # With an experiment's heading gone, its details would seem to be another's.
+        if rank == _RESULT:
+            break
+    texts = [text for index, (_, text) in enumerate(blocks) if index in kept]
+    return "\n\n".join([*texts, *[_CUT] * cut]) + "\n"
+
+
+def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Block]:
+    arms = rows_in(experiment, summary.arms)
+    yield _RESULT, f"## {markdown_text(sentences.title(experiment))}"
+    yield _RESULT, markdown_text(experiment.design.asks)
+    for row in rows_in(experiment, summary.comparisons)[:_MOST_ROWS]:
+        yield _RESULT, markdown_text(row.sentence)
+        yield _CONTEXT, _bullets(sentences.explaining_cases(row, 8))
+    yield _RESULT, _arm_table(arms)
+    yield from ((_RESULT, markdown_text(mark)) for mark in sentences.table_marks(arms))
+    notes = [*filter(None, map(sentences.about_arm, arms))]
+    yield (
+        _CONTEXT,
+        _bullets([*sentences.first(notes, _MOST_ROWS), *sentences.about_design(experiment)]),
+    )
+    unjudged = [*map(sentences.about_unjudged, rows_in(experiment, summary.unjudged))]
+    predictions = [row.sentence for row in rows_in(experiment, summary.predictions)]
+    ablations = sentences.about_ablations(
+        rows_in(experiment, summary.ablations), experiment.baseline
+    )
+    for heading, texts in (
+        ("Errors and skips", unjudged),
+        ("Predictions", predictions),
+        ("What each pair measures", ablations),
+    ):
+        yield _CONTEXT, _section(f"### {heading}", sentences.first(texts, _MOST_ROWS))
+    if experiment.seal:
+        yield _CONTEXT, _section("### Seal", sentences.about_seal(experiment.seal, 100))
+    mark = " (rehearsal)" if experiment.rehearsal else ""
+    for heading, table in (
+        (
+            "Other comparisons (exploratory)",
+            _comparison_table(rows_in(experiment, summary.secondary)),
+        ),
+        ("Metrics", _metric_table(arms)),
+        ("pass@k and pass^k", _pass_k_table(arms)),
+        ("Cases", _case_table(rows_in(experiment, summary.cases), arms)),
+    ):
+        if table:
+            yield _DETAIL, f"<details><summary>{heading}{mark}</summary>\n\n{table}\n\n</details>"
+
+
+def _bullets(texts: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown_text(text)}" for text in texts)
+
+
+def _section(heading: str, texts: Sequence[str]) -> str:
+    return f"{heading}\n\n{_bullets(texts)}" if texts else ""
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> str:
+    """Return a table whose first `names` columns are text and whose others are figures."""
+    if not rows:
+        return ""
+    lines = [
+        [*map(markdown_text, header)],
+        ["---"] * names + ["--:"] * (len(header) - names),
+        *([*(markdown_text(named(cell)) for cell in row)] for row in rows[:_MOST_ROWS]),
+    ]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    rest = len(rows) - _MOST_ROWS
+    return f"{table}\n\nAnd {rest:,} more, in summary.json." if rest > 0 else table
+
+
+def _arm_table(arms: Sequence[ArmSummary]) -> str:
+    header = ["Arm", "Passed", "Rate", "95% interval", "Errors", "Skips"]
+    rows = []
+    for arm in arms:
+        mean = {name: metric.mean for name, metric in arm.metrics.items()}.get
+        rows.append(
+            [
+                arm.arm,
+                f"{arm.passed}/{arm.judged}",
+                percent(arm.rate) + "*" * bool(arm.coverage),
+                percent_range(arm.interval),
+                str(arm.errors),
+                str(arm.skipped),
+                dollars(arm.cost.per_trial_usd, partial=arm.cost.partial),
+                dollars(arm.cost.per_pass_usd, partial=arm.cost.partial),
+                amount(mean("tokens")),
+                seconds(mean("duration_s")),
+                amount(mean("turns")),
+            ]
+        )
+    return _table([*header, "Cost/trial", "Cost/pass", "Tokens", "Time", "Turns"], rows)
+
+
+def _comparison_table(rows: Sequence[Comparison]) -> str:
+    return _table(
+        ["Arm", "Against", "Metric", "Scope", "Verdict", "Effect", "95% interval", "Holm", "Cases"],
+        [
+            [
+                row.arm,
+                row.baseline,
+                label(row.metric) + " (partial)" * row.partial,
+                SCOPES[row.question],
+                row.verdict + (f": {row.withheld}" if row.withheld else ""),
+                *estimate(row),
+                UNKNOWN if row.p_value is None else p_equals(row.p_value),
+                str(row.cases),
+            ]
+            for row in rows
+        ],
+        names=5,
+    )
+
+
+def _metric_table(arms: Sequence[ArmSummary]) -> str:
+    rows = [
+        [name, arm.arm, amount(mean.mean), _ends(mean), str(mean.trials)]
+        for name in sorted({name for arm in arms for name in arm.metrics} - set(EFFORT))
+        for arm in arms
+        if (mean := arm.metrics.get(name))
+    ]
+    return _table(["Metric", "Arm", "Mean", "95% interval", "Trials"], rows, names=2)
+
+
+def _ends(mean: Mean) -> str:
+    return " to ".join(map(amount, mean.interval or ())) or UNKNOWN
+
+
+def _pass_k_table(arms: Sequence[ArmSummary]) -> str:
+    rows = [
+        [arm.arm, str(row.k), percent(row.pass_at_k), percent(row.pass_all_k), str(row.cases)]
+        for arm in arms
+        for row in arm.pass_k[1:]
+    ]
+    return _table(["Arm", "k", "pass@k", "pass^k", "Cases"], rows)
+
+
+def _case_table(cases: Sequence[CaseSummary], arms: Sequence[ArmSummary]) -> str:
+    names = [arm.arm for arm in arms[:_MOST_ARM_COLUMNS]]
+    worst_first = sorted(cases, key=lambda c: -sum(t.planned - t.passed for t in c.arms.values()))
+    rows = [[case.case, *(_cell(case.arms.get(name)) for name in names)] for case in worst_first]
+    table = _table(["Case", *map(named, names)], rows)
+    return table + "\n\nThe other arms are in summary.json." * (len(arms) > len(names))
+
+
+def _cell(tally: Tally | None) -> str:
+    if tally is None:
+        return UNKNOWN
+    judged = tally.passed + tally.failed
+    missing = tally.planned - judged - tally.errors - tally.skipped
+    rest = [(tally.errors, "errored"), (tally.skipped, "skipped"), (missing, "missing")]
+    parts = [f"{tally.passed}/{judged}"] * bool(judged) + [f"{n} {what}" for n, what in rest if n]
+    return ", ".join(parts)

@@ -1,0 +1,109 @@
+"""What is shown before a run and during it: the plan, and the progress line."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from pytest_agentbench.reports import power
+from pytest_agentbench.values.plan import Plan, PlannedArm, PlannedExperiment
+from pytest_agentbench.values.record import TrialKey
+from pytest_agentbench.values.text import counted
+
+WIDTH = 80
+
+
+def render(
+    plan: Plan, now: Sequence[TrialKey], earlier: Mapping[tuple[str, str], float], regrade: bool
+) -> list[str]:
+    """Return the plan, for the trials that run `now`. `earlier` is the cost of a trial by arm."""
+    total = sum(1 for _ in plan.trials())
+    mode = "Regrade, with no agent" if regrade else "Plan"
+    share = f" ({len(now):,} to run now)" if len(now) != total else ""
+    shard = f", shard {plan.shards.held[0]} of {plan.shards.of}" if plan.shards else ""
+    sandbox = f", sandbox {plan.sandbox}" if plan.versions else ""
+    lines = ["", f"{mode}: {counted(total, 'trial')}{share}{shard}{sandbox}"]
+    if plan.rehearsal:
+        lines.append(
+            "Rehearsal: the model is scripted, so nothing is spent or learnt of a real one."
+        )
+    for experiment in plan.experiments:
+        lines += _experiment(experiment, whole=plan.shards is None)
+    if not (regrade or plan.rehearsal):
+        lines += _money(plan, now, earlier)
+    lines += (f"Warning: {warning}" for warning in plan.warnings)
+    lines += (f"Warning: drifted from the freeze: {line}" for line in plan.drift[:5])
+    return [wrapped for line in lines for wrapped in _wrapped(line)]
+
+
+def progress_line(
+    plan: Plan, total: int, done: int, running: int, spent_usd: float, elapsed_s: float
+) -> str:
+    """Return trials done, running and left, the spend so far and the time remaining."""
+    left = max(0, total - done - running)
+    parts = [f"{done:,} done, {running:,} running, {left:,} left"]
+    if spent_usd or plan.budget_usd is not None:
+        cap = "" if plan.budget_usd is None else f" of ${plan.budget_usd:g}"
+        parts.append(f"{_dollars(spent_usd)}{cap} {'rehearsed' if plan.rehearsal else 'spent'}")
+    if 0 < done < total:
+        parts.append(f"about {_duration(elapsed_s / done * (total - done))} to go")
+    return f"agentbench: {'; '.join(parts)}"
+
+
+def _experiment(experiment: PlannedExperiment, *, whole: bool) -> Iterator[str]:
+    counts = sorted({len(each) for case in experiment.cases for each in case.trials.values()})
+    trials = counted(counts[0], "trial") if len(counts) == 1 else f"up to {counts[-1]} trials"
+    size = f"{counted(len(experiment.cases), 'case')} × {counted(len(experiment.arms), 'arm')}"
+    sealed = f", sealed {experiment.seal.digest[:12]}" if experiment.seal else ""
+    yield f"{experiment.name}: {size} × {trials}{sealed}"
+    baseline = next((arm for arm in experiment.arms if arm.name == experiment.baseline), None)
+    compared = baseline if len(experiment.arms) > 1 else None
+    for arm in experiment.arms:
+        role = " (baseline)" if arm is compared else ""
+        yield f"  {arm.name}{role}: {arm.agent}{f' on {arm.model}' if arm.model else ''}"
+        if compared and arm is not compared:
+            yield from _differences(arm, compared)
+        elif files := arm.things.get("instruction files"):
+            yield f"    instruction files: {files}"
+    if compared and whole:
+        yield f"  {power.sentence(len(experiment.cases), counts[-1], experiment.design.question)}"
+
+
+def _differences(arm: PlannedArm, baseline: PlannedArm) -> Iterator[str]:
+    for thing in arm.differences(baseline):
+        own, other = (each.things.get(thing, "none") for each in (arm, baseline))
+        yield f"    differs in {thing}: {own}, against {other}"
+
+
+def _money(
+    plan: Plan, now: Sequence[TrialKey], earlier: Mapping[tuple[str, str], float]
+) -> Iterator[str]:
+    paid = {(each.name, arm.name) for each in plan.experiments for arm in each.arms if arm.model}
+    trials = Counter(arm for key in now if (arm := (key.experiment, key.arm)) in paid)
+    unknown = ", ".join(dict.fromkeys(arm[1] for arm in trials if arm not in earlier))
+    if known := [count * earlier[arm] for arm, count in trials.items() if arm in earlier]:
+        rest = f", and an unknown amount for {unknown}" if unknown else ""
+        yield f"Estimated cost: {_dollars(sum(known))}, going by earlier runs{rest}."
+    elif unknown:
+        yield f"Estimated cost: unknown, since no earlier run has {unknown} on this model."
+    if plan.budget_usd is not None:
+        yield f"Budget: ${plan.budget_usd:g}. Sessions in flight when it is reached still finish."
+
+
+def _wrapped(line: str) -> list[str]:
+    parts = []
+    for part in line.split("\n"):
+        indent = " " * (len(part) - len(part.lstrip()) + 2)
+        parts += textwrap.wrap(part, WIDTH, subsequent_indent=indent, break_on_hyphens=False) or [
+            ""
+        ]
+    return parts
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

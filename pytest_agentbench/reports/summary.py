@@ -1,0 +1,142 @@
+"""A run's summary: every number of every report. Its JSON is `summary.json`."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from pytest_agentbench.reports.ablations import Ablation, ablations_of
+from pytest_agentbench.reports.arms import ArmSummary, Cost, cost_of, summarize_arm
+from pytest_agentbench.reports.caveats import headline_of, obstacle, warnings_of
+from pytest_agentbench.reports.comparisons import Comparison, Contrast, primary_and_secondary
+from pytest_agentbench.reports.controls import baseline_of
+from pytest_agentbench.reports.experiments import (
+    CaseSummary,
+    ExperimentSummary,
+    folder_name,
+    summarize_cases,
+    summarize_experiment,
+)
+from pytest_agentbench.reports.inert import without_paths
+from pytest_agentbench.reports.metrics import metrics_of, records_of, trials_by_arm
+from pytest_agentbench.reports.predictions import PredictionResult, judge_prediction
+from pytest_agentbench.reports.progress import Progress, Unjudged, progress_of, unjudged
+from pytest_agentbench.reports.row import Row
+from pytest_agentbench.store.run import Run
+from pytest_agentbench.values.plan import FORMAT, PlannedExperiment, Regrade
+
+R = TypeVar("R", bound=Row)
+
+
+class Summary(Progress):
+    """All that the reports say. Text in it is raw: each format makes it inert in its own way."""
+
+    format: int = FORMAT
+    run: str
+    created: str
+    git_commit: str | None
+    versions: dict[str, str]
+    sandbox: str
+    budget_usd: float | None
+    cost: Cost
+    headline: tuple[str, ...]
+    """What must be read before any number: a rehearsal, missing trials, a floor not reached."""
+    warnings: tuple[str, ...]
+    drift: tuple[str, ...]
+    regrade: Regrade | None
+    experiments: tuple[ExperimentSummary, ...]
+    arms: tuple[ArmSummary, ...]
+    comparisons: tuple[Comparison, ...]
+    """One for each arm but the baseline, on the design's primary metric and question."""
+    secondary: tuple[Comparison, ...]
+    """The other question on the primary metric, and the other metrics. They are exploratory."""
+    ablations: tuple[Ablation, ...]
+    predictions: tuple[PredictionResult, ...]
+    unjudged: tuple[Unjudged, ...]
+    cases: tuple[CaseSummary, ...]
+
+
+def summarize(run: Run) -> Summary:
+    """Sum up a run, finished or not. The same plan and records always give the same summary."""
+    plan, progress = run.plan, progress_of(run)
+    parts = [_rows_of(run, experiment, progress) for experiment in plan.experiments]
+    arms = tuple(arm for part in parts for arm in part.arms)
+    regrade = plan.regrade
+    return Summary(
+        **dict(progress),
+        run=plan.id,
+        created=plan.created,
+        git_commit=plan.git_commit,
+        versions={name: without_paths(version) for name, version in plan.versions.items()},
+        sandbox=plan.sandbox,
+        budget_usd=plan.budget_usd,
+        cost=cost_of(run.records.values()),
+        headline=tuple(headline_of(plan, progress, arms)),
+        warnings=tuple(warnings_of(plan)),
+        drift=tuple(map(without_paths, plan.drift)),
+        regrade=regrade.model_copy(update={"folder": folder_name(regrade.folder)})
+        if regrade
+        else None,
+        experiments=tuple(part.experiment for part in parts),
+        arms=arms,
+        comparisons=tuple(row for part in parts for row in part.comparisons),
+        secondary=tuple(row for part in parts for row in part.secondary),
+        ablations=tuple(row for part in parts for row in part.ablations),
+        predictions=tuple(row for part in parts for row in part.predictions),
+        unjudged=tuple(row for part in parts for row in part.unjudged),
+        cases=tuple(row for part in parts for row in part.cases),
+    )
+
+
+def rows_in(experiment: Row, rows: Iterable[R]) -> list[R]:
+    """Return the rows that belong to an experiment."""
+    return [row for row in rows if row.experiment == experiment.experiment]
+
+
+class _Rows(NamedTuple):
+    experiment: ExperimentSummary
+    arms: list[ArmSummary]
+    comparisons: list[Comparison]
+    secondary: list[Comparison]
+    ablations: list[Ablation]
+    predictions: list[PredictionResult]
+    unjudged: list[Unjudged]
+    cases: list[CaseSummary]
+
+
+def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Rows:
+    design, rehearsal = experiment.design, progress.rehearsal
+    trials = trials_by_arm(run, experiment)
+    metrics = metrics_of(design, list(trials.values()))
+    arms = {
+        name: summarize_arm(experiment, name, own, metrics, rehearsal=rehearsal)
+        for name, own in trials.items()
+    }
+
+    def contrast(arm: str, baseline: str) -> Contrast:
+        both = {name: arms[name] for name in (arm, baseline)}
+        return Contrast(
+            experiment.name,
+            arm,
+            baseline,
+            trials[arm],
+            trials[baseline],
+            rehearsal=rehearsal,
+            complete=progress.complete,
+            withheld=obstacle(both, last_failed=run.plan.last_failed),
+        )
+
+    baseline = baseline_of(experiment, trials)
+    contrasts = [contrast(arm, baseline) for arm in trials if baseline and arm != baseline]
+    primary, secondary = primary_and_secondary(contrasts, metrics, design.question)
+    return _Rows(
+        summarize_experiment(experiment, trials, contrasts, rehearsal=rehearsal),
+        list(arms.values()),
+        primary,
+        secondary,
+        ablations_of(experiment, primary, metrics[0], contrast),
+        [
+            judge_prediction(prediction, experiment, trials, contrast, rehearsal=rehearsal)
+            for prediction in design.predictions
+        ],
+        unjudged((r for own in trials.values() for r in records_of(own)), rehearsal=rehearsal),
+        summarize_cases(experiment, trials, rehearsal=rehearsal),
+    )
