@@ -13,7 +13,9 @@ def passes(solution: Solution) -> SelfCheck:
 
     def prove(prover: Prover) -> str | None:
         failure = prover.verdict(solution).first_failure
-        return failure and f"It should pass, but fails on {failure.name}: {failure.detail}"
+        if failure is None:
+            return None
+        return f"It should pass, but fails on {failure.name}: {failure.detail}"
 
     return prove
 

@@ -41,7 +41,7 @@ class Imports:
                 del sys.modules[name]
         sys.dont_write_bytecode = True
         sys.path[:0] = self.roots
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        sys.meta_path.insert(0, self)
         os.environ["PYTHONPATH"] = os.pathsep.join(self.roots)
 
     def find_spec(

@@ -21,6 +21,7 @@ PASSING = ("passed", "partly skipped")
 FAILING = ("failed", "error", "not run")
 
 _SOURCE_ROOTS = ("", "src")
+_START_UP_HOOK = re.compile(r"(src/)?(site|user)customize(/__init__)?\.py")
 _SHOWN = 5
 _MAX_EVENT_BYTES = 2**20
 
@@ -153,15 +154,23 @@ def _stage(tree: Path, copy: Path, folder: str, held_out: Path | None) -> list[s
     if held_out:
         for name in (folder, f"{folder}.py"):
             delete(copy, name)
-    for path, status in copies.items():
-        if S_ISLNK(status.st_mode):
-            target = Path(os.path.realpath(copy / path))
-            to_tests = held_out is not None and target.is_relative_to(copy / folder)
-            if to_tests or not target.is_relative_to(copy):
-                unfit.append(path)
+        # A Python that a test starts has the tree on its path, and would run these unasked.
+        unfit += [path for path in copies if _START_UP_HOOK.fullmatch(path)]
+    for path in (path for path, status in copies.items() if S_ISLNK(status.st_mode)):
+        target = _end_of_link(copy / path)
+        to_tests = held_out is not None and target.is_relative_to(copy / folder)
+        if to_tests or not target.is_relative_to(copy):
+            unfit.append(path)
     for path in unfit:
         delete(copy, path)
     return list(copy_tree(held_out, copy / folder)) if held_out else tests
+
+
+def _end_of_link(link: Path) -> Path:
+    try:
+        return Path(os.path.realpath(link))
+    except RecursionError:
+        return Path("/")
 
 
 def _result(command: Command, finished: Finished) -> SuiteResult:
@@ -189,8 +198,9 @@ def _result(command: Command, finished: Finished) -> SuiteResult:
                 outcomes[test], messages[test] = outcome, tidy(message)
         seen.add(event)
     output = tidy(last_output(command.stderr))
+    limit = f"{round(command.timeout, 2):g} s"
     if "ready" not in seen:
-        cause = f"no start within {command.timeout:g} s" if finished.timed_out else output
+        cause = f"no start within {limit}" if finished.timed_out else output
         raise TrialError(
             "test_runner",
             f"{command.argv[0]} could not start pytest, which it needs to grade: {cause}",
@@ -199,7 +209,7 @@ def _result(command: Command, finished: Finished) -> SuiteResult:
     if "finished" in seen and "interrupted" not in seen:
         cut_short = ""
     elif finished.timed_out:
-        cut_short = f"The tests did not end within {round(command.timeout, 1):g} s, and were stopped{where}."
+        cut_short = f"The tests did not end within {limit}, and were stopped{where}."
     elif finished.flooded or finished.overfilled:
         cut_short = f"The tests wrote more than the limit, and were stopped{where}."
     else:

@@ -1,7 +1,7 @@
 """A tree: the files and links under a folder, by relative POSIX path. Folders are implied."""
 
 # At tens of thousands of files, pathlib costs more than the system calls.
-# ruff: noqa: PTH
+# ruff: noqa: PTH101, PTH103, PTH115, PTH211
 
 import hashlib
 import os
@@ -173,7 +173,7 @@ class Scanner:
         }
 
     def scan(self, since: Tree, *, unlock: bool = True) -> Scan:
-        """Return the tree of an agent's folder, within the limits on how far it may be from `since`.
+        """Return the tree of an agent's folder, within the limits on its growth from `since`.
 
         What is past a limit counts as unchanged.
         """
