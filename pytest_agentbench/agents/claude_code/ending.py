@@ -7,7 +7,6 @@ relay saw them.
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from pytest_agentbench.agents.claude_code.grants import Grants, tool_of
 from pytest_agentbench.agents.claude_code.lines import tables_at, text_at
@@ -77,7 +76,8 @@ class Evidence:
     held_back: Grants
     """What the workspace's settings forbade before the agent could change them."""
     finished: Finished
-    stderr: Path
+    stderr: str
+    """The end of what the client printed there."""
     output: Output
     ledger: Ledger | None
     """None where the client went straight to a cloud provider."""
@@ -160,21 +160,24 @@ class Evidence:
                 return stopped or "truncated"
             if last and "api_error" in output.reasons:
                 return "malformed"  # The API did answer, with nothing that the client could use.
-        commands = [call.command for call in output.calls.values() if call.command]
-        if status and status > 128 and commands and KILLS.search(commands[-1]):
+        shells = [call for call in output.calls.values() if call.command]
+        suspects = [call for call in shells if call.status == "unfinished"] + shells[-1:]
+        if (status or 0) > 128 and any(KILLS.search(call.command or "") for call in suspects):
             return "malformed"  # The agent ended its own client.
         raise self._crash()
 
     def _refuse_denials(self) -> None:
+        # A client that was killed printed no result, so any result is a forgery.
+        by_itself = self.finished.exit_status in (0, 1)
+        confirmed = (by_itself and self.output.confirmed_denials) or set()
         for call in self.output.calls.values():
             if call.status == "ok" and ".claude/settings" in str(call.input):
                 return  # From here on, the rules may be the agent's own.
-            confirmed = call.id in (self.output.confirmed_denials or ())
-            if call.status != "denied" or not confirmed or not self.grants.outright(call.name):
+            if call.status != "denied" or not self.grants.outright(call.name):
                 continue
-            # Any other cause names something protected: a path, a command, a hook's objection.
-            blanket = self.output.denial_causes.get(call.id) in ("", "mode")
-            if blanket or self.held_back.outright(call.name):
+            # A cause names something protected: a path, a command, a hook's objection.
+            causeless = call.id in confirmed and self.output.denial_causes.get(call.id) == ""
+            if causeless or self.held_back.outright(call.name):
                 raise TrialError(
                     "tools_denied",
                     f"Claude Code denied {call.name}, which the arm grants: "
@@ -183,11 +186,7 @@ class Evidence:
                 )
 
     def _crash(self) -> TrialError:
-        said = text_at(self.output.result, "result")
-        if self.stderr.exists():
-            with self.stderr.open("rb") as file:
-                file.seek(max(0, self.stderr.stat().st_size - 1000))
-                said = f"{said}\n{printable(file.read())}"
+        said = f"{text_at(self.output.result, 'result')}\n{self.stderr}"
         how = f"ended with status {self.finished.exit_status}"
         when = "" if self._called else " before it called a model"
         said = clipped(printable(said).strip(), 1500) or "It printed no reason."

@@ -62,6 +62,12 @@ def launch(
     )
 
 
+def own_retries(assignment: Assignment) -> str:
+    """Return how often the client may make a failed call again, as its variable spells it."""
+    users = assignment.conditions.environ.get(RETRIES) or str(OWN_RETRIES)
+    return assignment.arm.env.get(RETRIES, users if assignment.arm.retries else "0")
+
+
 def _arm_flags(assignment: Assignment) -> list[str]:
     arm = assignment.arm
     flags = [f"--model={arm.model or DEFAULT_MODEL}"]
@@ -94,11 +100,11 @@ def _variables(assignment: Assignment) -> dict[str, str]:
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-        RETRIES: (environ.get(RETRIES) or str(OWN_RETRIES)) if arm.retries else "0",
+        RETRIES: own_retries(assignment),
     }
     if timeout := environ.get("API_TIMEOUT_MS"):
         defaults["API_TIMEOUT_MS"] = timeout
-    if arm.env.get(RETRIES, defaults[RETRIES]) == "0":
+    if own_retries(assignment) == "0":
         # Otherwise a broken stream is still tried once more, unstreamed.
         defaults["CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK"] = "1"
     variables = {name: value for name, value in defaults.items() if name not in arm.env}
@@ -129,7 +135,8 @@ def _leave(assignment: Assignment, name: str, text: str) -> Path:
 
 def _instructions_above(workspace: Path) -> list[str]:
     folders = dict.fromkeys([*workspace.parents, *workspace.resolve().parents])
-    literal = [re.sub(r"[][(){}*?!+@|]", r"\\\g<0>", str(each).rstrip("/")) for each in folders]
+    # These are globs in which nothing can be escaped, but a wildcard matches the odd character.
+    literal = [re.sub(r"[][(){}*!+@|\\\"^$]", "?", str(each).rstrip("/")) for each in folders]
     return [f"{folder}/{name}" for folder in literal for name in INSTRUCTIONS]
 
 

@@ -35,8 +35,7 @@ class Route:
     @classmethod
     def of(cls, arm: Arm, environ: Mapping[str, str]) -> "Route | None":
         """Return a live arm's route, or None for a cloud provider's. Raise `BadInput` if none."""
-        given = {name: environ[name] for name in arm.pass_env if name in environ} | arm.env
-        if provider := _provider(given):
+        if provider := _provider(arm.variables(environ)):
             if not arm.network or arm.base_url:
                 raise BadInput(
                     f"Arm {arm.name!r} has {provider}, and so needs network = true and no base_url."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pytest_agentbench.agents.claude_code import self_report
 from pytest_agentbench.agents.claude_code.ending import Evidence, false_start
 from pytest_agentbench.agents.claude_code.grants import Grants, held_back
-from pytest_agentbench.agents.claude_code.launch import launch
+from pytest_agentbench.agents.claude_code.launch import launch, own_retries
 from pytest_agentbench.agents.claude_code.output import Output, read_init
 from pytest_agentbench.agents.claude_code.rehearsal import Rehearsal
 from pytest_agentbench.agents.claude_code.route import (
@@ -18,7 +18,7 @@ from pytest_agentbench.agents.claude_code.route import (
 )
 from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.agents.relay.ledger import Ledger
-from pytest_agentbench.agents.relay.relay import Relay
+from pytest_agentbench.agents.relay.relay import SILENCE_S, Relay
 from pytest_agentbench.agents.relay.upstream import Upstream
 from pytest_agentbench.agents.scripted.messages import ScriptedMessages
 from pytest_agentbench.sandboxes.protocol import Finished
@@ -56,7 +56,17 @@ class Session:
         arm = confined(self._arm, rehearsal=self._assignment.conditions.rehearsal)
         assignment = replace(self._assignment, arm=arm)
         token = route.subscription
-        with Relay(API, route.upstream, assignment, token=token, ready=self._began_well) as relay:
+        relay = Relay(
+            API,
+            route.upstream,
+            assignment,
+            token=token,
+            silence_s=self._silence_s(),
+            ready=self._began_well,
+            # Whatever it is told, the client asks for the rest of a reply that broke off.
+            retries=own_retries(assignment) != "0",
+        )
+        with relay:
             finished = launch(
                 assignment,
                 self._grants,
@@ -86,6 +96,12 @@ class Session:
                 self._assignment.meter(spend)
         return self._work(finished, output, None, time.monotonic())
 
+    def _silence_s(self) -> float:
+        """Return how long the API may be silent: no shorter than the user has the client wait."""
+        variables = {**self._assignment.conditions.environ, **self._arm.env}
+        asked = variables.get("API_TIMEOUT_MS", "")
+        return max(SILENCE_S, int(asked) / 1000 if asked.isdecimal() else 0)
+
     def _began_well(self) -> bool:
         return false_start(read_init(self._stdout), self._arm, self._grants) is None
 
@@ -97,7 +113,7 @@ class Session:
             grants=self._grants,
             held_back=self._held_back,
             finished=finished,
-            stderr=self._assignment.logs / "stderr.log",
+            stderr=self._assignment.printed("stderr", 1000),
             output=output,
             ledger=ledger,
             ended_at=ended_at,

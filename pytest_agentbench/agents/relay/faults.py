@@ -14,6 +14,8 @@ from pytest_agentbench.values.attempt import Ending
 from pytest_agentbench.values.errors import ArmBroken, Outage, RunHalted, TrialError
 from pytest_agentbench.values.text import clipped, printable
 
+LONGEST_WAIT_S = 60
+"""A longer `retry-after` is waited out between sessions, where no time limit is running."""
 QUOTA = re.compile(
     r"credit balance|billing_error|insufficient_quota|usage.limit|spend.(limit|cap)", re.I
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pytest_agentbench.agents import prices
 from pytest_agentbench.agents.relay.api import Reading
-from pytest_agentbench.agents.relay.faults import Fault
+from pytest_agentbench.agents.relay.faults import LONGEST_WAIT_S, Fault
 from pytest_agentbench.values.errors import Outage
 from pytest_agentbench.values.spend import Price, Spend, Usage
 
@@ -70,6 +70,11 @@ class Ledger:
         except Exception as failure:
             self.failure = self.failure or failure
 
+    def first_fault(self, caller: int | None) -> Fault | None:
+        """Return the first passing fault of the API that a caller met."""
+        faults = (call.fault for call in self.calls if call.fault and call.caller == caller)
+        return next((f for f in faults if f.passing and f.type != "abandoned"), None)
+
     @property
     def own(self) -> list[Call]:
         """The client's calls, without those that the agent's shell made.
@@ -93,24 +98,29 @@ class Ledger:
     def outage(self, now: float) -> Outage | None:
         """Return the outage that used up a session's time, or None if the agent did.
 
-        `now` is `time.monotonic()` when the time ran out. Time is lost from the start of a call
-        that failed, or the last byte of one that hung, until the next call.
+        `now` is `time.monotonic()` when the time ran out.
         """
         calls = [call for call in self.own if not call.capped]
-        lost, latest, fault = 0.0, 0.0, None
+        lost = lost_since_a_reply = counted_to = 0.0
+        fault = None
         for call, following in zip(calls, [*calls[1:], None], strict=False):
             if call.fault is None or not call.fault.passing:
+                lost_since_a_reply = 0
                 continue
-            since = call.heard if call.fault.type == "abandoned" else call.began
-            until = min(now, max(call.ended or now, following.began if following else now))
-            lost += max(0, until - max(since, latest))
-            latest = max(latest, until)
+            if call.fault.type == "abandoned":
+                since, until = call.heard, call.ended or now
+            else:  # The whole call was in vain, and so is the pause before it is made again.
+                ended = call.ended or now
+                retried = max(ended, following.began if following else now)
+                since, until = call.began, min(retried, ended + LONGEST_WAIT_S)
+            span = max(0, min(until, now) - max(since, counted_to))
+            lost, lost_since_a_reply = lost + span, lost_since_a_reply + span
+            counted_to = max(counted_to, until)
             if fault is None or call.fault.type != "abandoned":
                 fault = call.fault
         if fault is None:
             return None
-        dead = calls[-1].fault is not None and now - calls[-1].heard >= DEAD_AFTER_S
-        if lost <= (now - calls[0].began) / 2 and not dead:
+        if lost <= (now - calls[0].began) / 2 and lost_since_a_reply < DEAD_AFTER_S:
             return None
         cause = "" if fault.type == "abandoned" else f" {fault}"
         detail = f"The time limit ran out after {lost:.0f} s of waiting on the API.{cause}"

@@ -14,7 +14,7 @@ import httpx2
 
 from pytest_agentbench.agents.relay.api import Api
 from pytest_agentbench.agents.relay.connection import Connection, Refusal
-from pytest_agentbench.agents.relay.faults import Fault
+from pytest_agentbench.agents.relay.faults import LONGEST_WAIT_S, Fault
 from pytest_agentbench.agents.relay.ledger import Call, Ledger
 from pytest_agentbench.agents.relay.parts import Parts, parsed
 from pytest_agentbench.agents.relay.upstream import Upstream
@@ -23,8 +23,6 @@ from pytest_agentbench.values.text import storable
 CONNECT_S = 10
 UNSTREAMED_S = 600
 """How long an unstreamed reply may take, since it is silent until it is whole."""
-LONGEST_WAIT_S = 60
-"""A longer `retry-after` is waited out between sessions, where no time limit is running."""
 MAX_ERROR_BYTES = 2**20
 QUERY = re.compile(r"[\w=&.-]*", re.ASCII)
 KEPT_BACK = frozenset(
@@ -48,6 +46,7 @@ class Passage:
     ledger: Ledger
     silence_s: float
     ready: Callable[[], bool]
+    retries: bool
 
     async def serve(self, connection: Connection) -> None:
         """Answer a connection's request."""
@@ -81,6 +80,9 @@ class Passage:
             call = Call(connection.caller, model, ended=0)
         elif (call := self.ledger.open(connection.caller, model)).capped:
             raise Refusal(400, "The session has reached its max_cost_usd.")
+        elif not self.retries and (fault := self.ledger.first_fault(connection.caller)):
+            self.ledger.close(call, fault, billed=False)
+            raise Refusal(400, "An earlier call failed, and this session makes no retries.")
         request = self._request(head, target, body, streams=bool(asked.get("stream")))
         passing = asyncio.create_task(self._pass(request, call, connection))
         leaving = asyncio.create_task(connection.left())

@@ -47,8 +47,12 @@ class Relay:
         token: str | None = None,
         silence_s: float = SILENCE_S,
         ready: Callable[[], bool] = lambda: True,
+        retries: bool = True,
     ) -> None:
-        """No first call passes unless `ready()`, so that a session that cannot count is free."""
+        """No first call passes unless `ready()`, so that a session that cannot count is free.
+
+        Without `retries`, a caller that has met a passing fault gets no further call through.
+        """
         conditions = assignment.conditions
         if conditions.rehearsal and (upstream.credential or not upstream.is_loopback):
             raise ValueError("a rehearsal's upstream is the scripted model, with no credential")
@@ -67,6 +71,7 @@ class Relay:
             ledger=self.ledger,
             silence_s=silence_s,
             ready=ready,
+            retries=retries,
         )
         self._writers: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
 
