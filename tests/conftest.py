@@ -1,10 +1,14 @@
 """Keeps the suite away from this machine's models, and turns a skip in CI into a failure."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from pytest_agentbench.agents.scripted.messages import ScriptedMessages
+from tests.project import KEY, Project
 
 CLIENTS = Path(__file__).parent / "clients" / "node_modules" / ".bin"
 MODEL_VARIABLES = ("ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_", "AWS_BEARER_", "AGENTBENCH_")
@@ -33,3 +37,30 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"A skipped test is a failure in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def project(pytester, tmp_path_factory, monkeypatch):
+    """An empty project, with a HOME and a temporary folder of its own outside it."""
+    outside = tmp_path_factory.mktemp("outside")
+    for name in ("HOME", "TMPDIR"):
+        (outside / name.lower()).mkdir()
+        monkeypatch.setenv(name, str(outside / name.lower()))
+    for name in ("CI", "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("COLUMNS", "80")
+    return Project(pytester, outside)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Start a scripted model, and set the user's variables to point at it."""
+    with ExitStack() as stack:
+
+        def start(script):
+            server = stack.enter_context(ScriptedMessages(script))
+            monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+            monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+            return server
+
+        yield start

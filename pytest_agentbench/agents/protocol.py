@@ -1,16 +1,18 @@
 """The contract between an agent and the trial that it works in."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Ending, Work
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.spend import Price, Spend
+from pytest_agentbench.values.text import storable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,15 +67,14 @@ class Assignment:
 
         Its output goes to `stdout.log` and `stderr.log` in `logs`.
         """
-        environ = self.conditions.environ
-        passed = {name: environ[name] for name in self.arm.pass_env if name in environ}
+        variables = self.arm.variables(self.conditions.environ)
         command = Command(
             argv=argv,
             cwd=self.workspace,
             stdout=self.logs / "stdout.log",
             stderr=self.logs / "stderr.log",
             stdin=stdin.encode(),
-            env={"HOME": str(self.home), **passed, **self.arm.env, **(env or {})},
+            env={"HOME": str(self.home), **variables, **(env or {})},
             writable=[self.workspace, self.home, *self.writable],
             readable=[*map(Path, self.arm.readable), *readable],
             network=self.arm.network,
@@ -82,6 +83,21 @@ class Assignment:
             timeout=self.arm.timeout,
         )
         return self.conditions.sandbox.run(command)
+
+    def printed(self, stream: Literal["stdout", "stderr"], most: int) -> str:
+        """Return the end of what `run`'s program printed, `most` bytes at most."""
+        return ending_of(self.logs / f"{stream}.log", most)
+
+
+def ending_of(log: Path, most: int) -> str:
+    """Return the last `most` bytes of a log as text."""
+    with log.open("rb") as file:
+        skipped = file.seek(max(0, log.stat().st_size - most))
+        data = file.read()
+    if skipped:
+        # Starting within a word could leave the end of a secret, which no mask would know.
+        data = re.sub(rb"\A\S{0,512}", b"\xe2\x80\xa6", data)
+    return storable(data).strip()
 
 
 def limit_reached(finished: Finished) -> Ending | None:

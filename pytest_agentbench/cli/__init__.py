@@ -1,1 +1,16 @@
-"""The agentbench command."""
+"""The `agentbench` command, for all that is not a run."""
+
+import sys
+
+
+def main() -> None:
+    """Run a subcommand. Exit 0, 1 for a failed verdict, or 2 for bad input."""
+    from pytest_agentbench.cli.app import app
+    from pytest_agentbench.values.errors import BadInput, NoVerdict
+    from pytest_agentbench.values.text import printable
+
+    try:
+        app(prog_name="agentbench")
+    except (BadInput, NoVerdict, OSError) as problem:
+        print(f"agentbench: {printable(str(problem))}", file=sys.stderr)
+        sys.exit(2)

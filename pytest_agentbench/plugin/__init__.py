@@ -1,1 +1,32 @@
-"""The pytest plugin."""
+"""The pytest plugin. Until an option or setting switches it on, it imports nothing heavy."""
+
+import pytest
+
+from pytest_agentbench.experiments import hookspecs
+from pytest_agentbench.plugin import options, paths
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add our options and our ini setting."""
+    options.add_to(parser)
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Declare the hooks through which kinds, agents and sandboxes register."""
+    pluginmanager.add_hookspecs(hookspecs)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Keep pytest from importing a case's `conftest.py`, which it would before collection."""
+    given = early_config.known_args_namespace
+    if options.is_on(early_config, given):
+        paths.guard_start_up(early_config, only_ours=options.only_ours(given))
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Register the parts that the options ask for."""
+    if options.is_on(config, config.option) and not config.option.help:
+        from pytest_agentbench.plugin.assembly import switch_on
+
+        switch_on(config)

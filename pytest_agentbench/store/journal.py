@@ -32,7 +32,7 @@ class Journal:
 
     def save(self, **changes: Any) -> None:
         """Store the attempt with these fields changed. `attempt` is then what was stored."""
-        data = self.mask.json(self.attempt.model_copy(update=changes).model_dump())
+        data = self.mask.json(self.attempt.model_copy(update=changes).model_dump(mode="json"))
         stored = Attempt.model_validate({**data, "folder": self.folder})
         text = json.dumps(data, indent=1, ensure_ascii=False)
         write_atomically(self.folder / ATTEMPT_FILE, f"{text}\n".encode())
@@ -46,6 +46,7 @@ class Journal:
         for path in sorted(logs.rglob("*")):
             if path.is_file() and not path.is_symlink() and path.stat().st_size:
                 write_atomically(target / path.relative_to(logs), self.mask.file(path))
+        self._on_change()
 
     def meter(self, spend: Spend) -> None:
         """Note one model call at once, so that it counts even if its session is never saved."""

@@ -15,3 +15,11 @@ def locked(folder: Path, *, wait: bool) -> Iterator[None]:
     with (folder / LOCK_FILE).open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
+
+
+@contextmanager
+def locked_file(path: Path) -> Iterator[None]:
+    """Wait for, and hold, the lock on a file that exists. It leaves no lock file behind."""
+    with path.open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

@@ -1,7 +1,7 @@
 """Writing the files of a run folder that belong to its controller."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -57,3 +57,9 @@ def write_plan(folder: Path, plan: Plan) -> None:
 def append_record(folder: Path, record: Record) -> None:
     """Add a line to `trials.jsonl`."""
     append_line(folder / RECORDS_FILE, record.model_dump_json())
+
+
+def write_records(folder: Path, records: Iterable[Record]) -> None:
+    """Store the whole of a new `trials.jsonl`."""
+    lines = (f"{record.model_dump_json()}\n".encode() for record in records)
+    write_atomically(folder / RECORDS_FILE, lines)

@@ -1,5 +1,6 @@
 """An arm: what is compared."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pytest_agentbench.values.value import Value
@@ -67,3 +68,7 @@ class Arm(Value):
     """What one session may cost."""
     retries: int = 4
     """How often a session is started again after an outage."""
+
+    def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that it sets, and those of the user's that it asks for."""
+        return {name: environ[name] for name in self.pass_env if name in environ} | self.env

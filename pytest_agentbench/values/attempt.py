@@ -13,6 +13,9 @@ from pytest_agentbench.values.value import Value
 MAIN = "workspace"
 """The name of a trial's workspace, where it has only one."""
 
+INTERRUPTED = "interrupted"
+"""The reason of a try that a signal or a kill ended."""
+
 Ending = Literal[
     "completed",
     "timeout",

@@ -42,6 +42,8 @@ class PlannedExperiment(Value):
     """An experiment's share of a run."""
 
     name: str
+    folder: str = ""
+    """Relative to the project."""
     kind: str
     grader: str
     """The version of the kind's checks."""

@@ -1,0 +1,41 @@
+# Each target sets up whatever it needs. PYTHON is any Python from 3.11 on.
+PYTHON ?= python3
+BIN := .venv/bin
+VENV := .venv/installed
+CLIENTS := tests/clients/node_modules/installed
+
+# Every trial starts Python again, and compiling each time would double what that takes.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint pins
+
+# The gate makes the run green though `null`, as it should, fails every case.
+demo: $(VENV)
+	@.ci/programs git --optional bwrap
+	$(BIN)/pytest --arms=rope,reference,null --bench-baseline=null -n 2 -q --tb=no -rN
+
+test: lint $(CLIENTS)
+	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium
+	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --durations=10
+
+lint: $(VENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins: $(VENV)
+	$(BIN)/uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements-dev.txt
+
+$(VENV): pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/programs python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --editable .
+	@touch $@
+
+$(CLIENTS): tests/clients/package-lock.json
+	@.ci/programs node npm
+	cd tests/clients && npm ci --no-audit --no-fund
+	@touch $@

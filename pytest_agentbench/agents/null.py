@@ -1,0 +1,14 @@
+"""The `null` agent: the floor that every check must fail."""
+
+from pytest_agentbench.agents.protocol import Agent, Assignment
+from pytest_agentbench.values.attempt import Work
+
+
+class Null(Agent):
+    """Does nothing."""
+
+    name = "null"
+    free = True
+
+    def run(self, assignment: Assignment) -> Work:
+        return Work()

@@ -1,0 +1,19 @@
+"""The table of subcommands."""
+
+import typer
+
+from pytest_agentbench.cli.doctor import doctor
+from pytest_agentbench.cli.freeze import freeze
+from pytest_agentbench.cli.grade import grade
+from pytest_agentbench.cli.runs import compare, merge, report
+from pytest_agentbench.cli.seal import seal
+
+app = typer.Typer(
+    help="Experiments on coding agents: all that is not a run. A run is `pytest --arms=…`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (doctor, freeze, seal, grade, report, compare, merge):
+    app.command()(command)

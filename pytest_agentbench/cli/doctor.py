@@ -1,0 +1,121 @@
+"""`agentbench doctor`: the checks that a run makes before it starts, all at once."""
+
+import os
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pytest_agentbench.agents.protocol import Conditions
+from pytest_agentbench.cli.output import AsJson, show
+from pytest_agentbench.cli.project import project
+from pytest_agentbench.experiments import preflight
+from pytest_agentbench.experiments.arms import resolve_arm
+from pytest_agentbench.experiments.catalog import Catalog
+from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.experiments.request import Request
+from pytest_agentbench.sandboxes.choice import choose
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.errors import BadInput, nearest
+from pytest_agentbench.values.text import counted
+
+Status = Literal["ok", "note", "problem"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that was checked. A `note` concerns only what the project may never use."""
+
+    subject: str
+    status: Status
+    detail: str
+
+
+def doctor(
+    folders: Annotated[
+        list[Path] | None, typer.Argument(help="By default the cases roots.")
+    ] = None,
+    arms: Annotated[str | None, typer.Option(help="Check only these arms: A,B.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check clients, credentials, sandbox and cases, and say how to mend each. Calls no model."""
+    asked = [name.strip() for name in (arms or "").split(",") if name.strip()]
+    with project(*folders or ()) as catalog:
+        findings = list(dict.fromkeys(_findings(catalog, asked)))
+    lines = [
+        wrapped
+        for each in findings
+        for index, line in enumerate(f"{each.subject}: {each.detail}".splitlines())
+        for wrapped in textwrap.wrap(
+            line,
+            80,
+            initial_indent=("" if index else each.status).ljust(9),
+            subsequent_indent=" " * 11,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    ]
+    healthy = all(each.status != "problem" for each in findings)
+    show({"ok": healthy, "findings": [asdict(each) for each in findings]}, lines, as_json=as_json)
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _findings(catalog: Catalog, asked: Sequence[str]) -> Iterator[Finding]:
+    layout = catalog.layout
+    yield _tried("git", preflight.check_git)
+    folders = layout.given or layout.roots
+    cases: dict[Experiment, list[Case]] = {}
+    files = [file for folder in folders for file in layout.case_files(folder)]
+    for file in files:
+        try:
+            experiment, case = catalog.load(file)
+            cases.setdefault(experiment, []).append(case)
+        except BadInput as problem:
+            yield Finding("cases", "problem", str(problem))
+    if not files:
+        where = ", ".join(map(str, folders))
+        yield Finding("cases", "problem", f"There are none in {where}. Name their folder.")
+    images = {case.image for each in cases.values() for case in each}
+    sandbox, warning = choose(
+        "auto", catalog.registry.sandboxes, os.environ, layout.private, images
+    )
+    yield Finding("sandbox", "problem" if warning else "ok", warning or f"{sandbox.name} works")
+    known = {name for experiment in cases for name in experiment.arm_names}
+    for name in asked:
+        if cases and name not in known:
+            raise BadInput(f"--arms: unknown arm {name!r}. {nearest(name, known)}")
+    for experiment, own in cases.items():
+        yield _tried(experiment.name, partial(_check_cases, experiment, own, catalog))
+        for name in experiment.arms_named(asked) if asked else experiment.arms:
+            check = partial(_check_arm, experiment, own, name, catalog, sandbox)
+            needed = bool(asked) or name in experiment.listed or name == "agent-bare"
+            yield _tried(f"{experiment.name}, arm {name}", check, "problem" if needed else "note")
+
+
+def _check_cases(experiment: Experiment, cases: Sequence[Case], catalog: Catalog) -> str:
+    preflight.check_freeze(experiment, catalog, allow_drift=False)
+    sealed = ", as sealed" if preflight.check_seal(experiment, catalog) else ""
+    return f"{counted(len(cases), 'case')}{sealed}; `pytest --bench-selfcheck` proves their checks"
+
+
+def _check_arm(
+    experiment: Experiment, cases: Sequence[Case], name: str, catalog: Catalog, sandbox: Sandbox
+) -> str:
+    resolved = [resolve_arm(experiment, case, name, catalog.registry) for case in cases]
+    for each, case in zip(resolved, cases, strict=True):
+        each.agent.declines(case)
+    conditions = Conditions(environ=os.environ, sandbox=sandbox, prices=experiment.settings.prices)
+    versions = preflight.check_arm(resolved[0], conditions, Request(id="doctor"))
+    return ", ".join(f"{program} {version}" for program, version in versions.items())
+
+
+def _tried(subject: str, check: Callable[[], str | None], otherwise: Status = "problem") -> Finding:
+    try:
+        return Finding(subject, "ok", check() or "ready")
+    except BadInput as problem:
+        return Finding(subject, otherwise, str(problem))

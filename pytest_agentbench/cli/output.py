@@ -1,0 +1,19 @@
+"""Printing a result for people, or with `--json` for programs."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from pytest_agentbench.values.text import printable
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def show(data: object, lines: Iterable[str], *, as_json: bool) -> None:
+    """Print one of two forms of the same result."""
+    text = json.dumps(data, indent=2) if as_json else printable("\n".join(lines))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

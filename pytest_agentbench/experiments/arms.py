@@ -1,0 +1,139 @@
+"""Resolving an arm for one case: reading its files, and refusing what would be ignored."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from pytest_agentbench.agents.protocol import Agent
+from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.experiments.registry import Registry
+from pytest_agentbench.experiments.settings import ArmSettings, SourceTable
+from pytest_agentbench.experiments.skills import read_skill
+from pytest_agentbench.experiments.sources import Content
+from pytest_agentbench.experiments.templates import render
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.errors import BadInput
+
+AGENT_SETTINGS = frozenset(
+    {"model", "effort", "command", "system_prompts", "skills", "mcp_servers", "tools"}
+    | {"base_url", "max_turns", "max_tokens", "max_cost_usd"}
+)
+"""The settings that only some agents honour."""
+
+
+@dataclass(frozen=True)
+class ResolvedArm:
+    """An arm that is ready to run on a case."""
+
+    arm: Arm
+    agent: Agent
+    settings: ArmSettings
+    """As written, after inheritance."""
+    contents: dict[str, str]
+    """The digest of each prompt, skill and file that it read, under a name for people."""
+    programs: tuple[Path, ...]
+    """The user's own files that its commands name."""
+
+
+def resolve_arm(
+    experiment: Experiment, case: Case, name: str, registry: Registry, model: str | None = None
+) -> ResolvedArm:
+    """Return an experiment's arm for a case. `model` overrides that of an arm that has one."""
+    settings = experiment.arms[name]
+    where = f"{experiment.where}: arms.{name}"
+    agent = registry.agent(settings.agent or "", f"{where}.agent")
+    _refuse_ignored(settings, agent, where)
+    reader = _Reader(experiment, case, where)
+    own_model = settings.model or agent.default_model
+    servers = {
+        server: spec.model_copy(update={"command": reader.command(spec.command)})
+        for server, spec in settings.mcp_servers.items()
+    }
+    command = reader.command(settings.command)
+    resolved = {
+        "name": name,
+        "model": own_model and (model or own_model),
+        "command": command,
+        "mcp_servers": servers,
+        "prompts": reader.prompts("prompts", settings.prompts),
+        "system_prompts": reader.prompts("system_prompts", settings.system_prompts),
+        "skills": [read_skill(reader.read("skills", source)) for source in settings.skills],
+        "files": {
+            str(PurePosixPath(target, inner)): raw
+            for target, source in settings.files.items()
+            for inner, raw in reader.read("files", source).files.items()
+        },
+        "readable": [str(p) for p in (*map(reader.readable, settings.readable), *reader.programs)],
+    }
+    plain = {key: value for key, value in settings if key in Arm.model_fields}
+    arm = Arm.model_validate({**plain, **resolved})
+    if len({skill.name for skill in arm.skills}) < len(arm.skills):
+        raise BadInput(f"{where}.skills: two skills have the same name.")
+    if any(".git" in PurePosixPath(path).parts for path in arm.files):
+        raise BadInput(f"{where}.files: nothing can be laid in .git.")
+    return ResolvedArm(arm, agent, settings, reader.contents, tuple(reader.programs))
+
+
+def _refuse_ignored(settings: ArmSettings, agent: Agent, where: str) -> None:
+    for key in sorted(AGENT_SETTINGS - agent.settings):
+        if getattr(settings, key) != ArmSettings.model_fields[key].default:
+            raise BadInput(f"{where}.{key}: the {agent.name} agent would ignore this. Remove it.")
+    if settings.skills and settings.skill_form == "installed" and not agent.installs_skills:
+        raise BadInput(f"{where}.skill_form: the {agent.name} agent cannot load a skill.")
+
+
+class _Reader:
+    def __init__(self, experiment: Experiment, case: Case, where: str) -> None:
+        self._experiment = experiment
+        self._case = case
+        self._where = where
+        self.contents: dict[str, str] = {}
+        self.programs: list[Path] = []
+
+    def read(self, key: str, source: SourceTable) -> Content:
+        where = f"{self._where}.{key}"
+        if source.path:
+            source = source.model_copy(update={"path": render(source.path, where, case=self._case)})
+        content = self._experiment.sources.read(source, where)
+        noun = key.removesuffix("s").replace("_", " ")
+        self.contents[f"{noun} {content.name}"] = content.digest
+        return content
+
+    def prompts(self, key: str, sources: Sequence[SourceTable]) -> dict[str, str]:
+        contents = [self.read(key, source) for source in sources]
+        templates = {content.name: content.text for content in contents}
+        for name, template in templates.items():
+            render(template, name, case=self._case, trial=1, session=1)
+        return templates
+
+    def command(self, argv: Sequence[str]) -> tuple[str, ...]:
+        """Anchor each word that names a file of the user's, since it runs in the workspace."""
+        start = next(iter(self._experiment.kind.workspaces(self._case).values()))
+        words = []
+        for index, word in enumerate(argv):
+            on_path = index == 0 and "/" not in word
+            found = None if on_path else self._experiment.sources.find(word)
+            in_workspace = not word.startswith("/") and os.path.lexists(start / word)
+            if found and found.is_file() and not in_workspace and not self._holds_answers(found):
+                self.programs.append(found)
+                word = str(found)
+            words.append(word)
+        return tuple(words)
+
+    def readable(self, path: str) -> Path:
+        found = self._experiment.sources.find(re.sub(r"^~(?=/)", str(Path.home()), path))
+        if found is None:
+            raise BadInput(f"{self._where}.readable: there is no {path}.")
+        if self._holds_answers(found):
+            raise BadInput(
+                f"{self._where}.readable: {path} would show the agent the files of "
+                f"{self._case.folder}. Name a narrower path."
+            )
+        return found
+
+    def _holds_answers(self, path: Path) -> bool:
+        real, case = path.resolve(), self._case.folder.resolve()
+        return real.is_relative_to(case) or case.is_relative_to(real)

@@ -1,0 +1,55 @@
+"""The kinds, agents, sandboxes and arms that we ship."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pytest_agentbench.agents.anthropic_api.agent import AnthropicApi
+from pytest_agentbench.agents.claude_code.agent import ClaudeCode
+from pytest_agentbench.agents.command import CommandAgent
+from pytest_agentbench.agents.null import Null
+from pytest_agentbench.agents.protocol import Agent
+from pytest_agentbench.agents.reference import Reference
+from pytest_agentbench.kinds.protocol import Kind
+from pytest_agentbench.kinds.refactoring.kind import Refactoring
+from pytest_agentbench.kinds.task.kind import Task
+from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
+from pytest_agentbench.sandboxes.container import Container
+from pytest_agentbench.sandboxes.none import NoSandbox
+from pytest_agentbench.sandboxes.protocol import Sandbox
+
+DEFAULT_KIND = Task.name
+
+INSTRUCTION_FILES = (
+    "**/CLAUDE.md",
+    "**/CLAUDE.local.md",
+    "**/AGENTS.md",
+    "**/AGENTS.override.md",
+    "**/.claude/rules",
+)
+"""What a client reads as standing instructions without being told to."""
+
+CONTROLS = ("reference", "null")
+"""The arms that every experiment takes, listed or not."""
+
+ARMS: Mapping[str, Mapping[str, Any]] = {
+    "agent-bare": {"agent": "claude-code"},
+    "no-instructions": {"extends": "agent-bare", "remove": INSTRUCTION_FILES},
+    "api-bare": {"agent": "anthropic-api"},
+    "reference": {"agent": "reference"},
+    "null": {"agent": "null"},
+}
+
+
+def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
+    """Register our kinds."""
+    return [Task(), Refactoring()]
+
+
+def pytest_agentbench_agents() -> Iterable[Agent]:
+    """Register our agents."""
+    return [ClaudeCode(), AnthropicApi(), CommandAgent(), Reference(), Null()]
+
+
+def pytest_agentbench_sandboxes() -> Iterable[type[Sandbox]]:
+    """Register our sandboxes."""
+    return [Bubblewrap, Container, NoSandbox]

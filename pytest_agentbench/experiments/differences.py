@@ -1,0 +1,92 @@
+"""What can make one arm differ from another, so that a plan can show what is being compared."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pytest_agentbench.experiments.arms import ResolvedArm
+from pytest_agentbench.experiments.builtin import INSTRUCTION_FILES
+from pytest_agentbench.values.plan import PlannedArm, PlannedExperiment
+from pytest_agentbench.values.text import printable
+from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.workspaces.globs import matches
+from pytest_agentbench.workspaces.trees import read_tree
+
+_LIMITS = ("timeout", "max_turns", "max_tokens", "max_cost_usd")
+
+
+def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
+    """Describe an arm, given as resolved for each case, with that case's starting tree.
+
+    Things are told apart by their content, not their names: two files that hold the same words
+    are no difference, and removing a file that no case has is none either.
+    """
+    resolved = on_cases[0][0]
+    arm, settings = resolved.arm, resolved.settings
+    arms = [each.arm for each, _ in on_cases]
+    laid = [_files(each, start) for each, start in on_cases]
+    limits = (key for key in _LIMITS if getattr(arm, key) != type(arm).model_fields[key].default)
+    things = {
+        "agent": arm.agent + _tag(settings.command),
+        "model": (arm.model or "") + _tag(arm.base_url),
+        "effort": arm.effort,
+        "prompts": _tag([list(each.prompts.values()) for each in arms]).strip(),
+        "system prompts": _tag([list(each.system_prompts.values()) for each in arms]).strip(),
+        "skills": _named(
+            [{s.name: [arm.skill_form, _digests(s.files)] for s in each.skills} for each in arms]
+        ),
+        "instruction files": _named([instructions for instructions, _ in laid]),
+        "files": _named([others for _, others in laid]),
+        "setup": _tag(arm.setup).strip(),
+        "MCP servers": _named([{n: s.model_dump() for n, s in settings.mcp_servers.items()}]),
+        "tools": None if arm.tools is None else ", ".join(sorted(arm.tools)) or "no tools",
+        "variables": _named([{**dict.fromkeys(arm.pass_env, ""), **arm.env}]),
+        "access": ("network" if arm.network else "") + _tag(settings.readable),
+        "limits": ", ".join(f"{key} {getattr(arm, key):g}" for key in limits),
+    }
+    described = {name: printable(text.strip()) for name, text in things.items() if text}
+    return PlannedArm(name=arm.name, agent=arm.agent, model=arm.model, things=described)
+
+
+def comparison_warnings(experiment: PlannedExperiment, free: Sequence[str]) -> Iterator[str]:
+    """Warn of each arm that differs from the baseline in nothing, or in more than one thing."""
+    arms = {arm.name: arm for arm in experiment.arms if arm.name not in free}
+    baseline = arms.pop(experiment.baseline or "", None)
+    for arm in arms.values() if baseline else ():
+        assert baseline is not None
+        things = arm.differences(baseline)
+        if not things:
+            yield f"{arm.name} differs from {baseline.name} in nothing, so any gap is chance."
+        elif len(things) > 1:
+            yield (
+                f"{arm.name} differs from {baseline.name} in more than one thing "
+                f"({', '.join(things)}), so a gap cannot be laid to any one."
+            )
+
+
+def _files(resolved: ResolvedArm, start: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the instruction files that the agent will find, and the arm's other changes."""
+    arm = resolved.arm
+    before = {path: entry.digest for path, entry in read_tree(start).items()}
+    kept = {path: digest for path, digest in before.items() if not matches(path, arm.remove)}
+    after = kept | _digests(arm.files)
+    instructions = {path: after[path] for path in after if matches(path, INSTRUCTION_FILES)}
+    changed = (path for path in before | after if before.get(path) != after.get(path))
+    others = {path: after.get(path, "") for path in changed if not matches(path, INSTRUCTION_FILES)}
+    return instructions, others
+
+
+def _digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {path: digest_of(raw) for path, raw in files.items()}
+
+
+def _named(per_case: Sequence[Mapping[str, object]]) -> str:
+    names = sorted({name for each in per_case for name in each})
+    more = [f"{len(names) - 3} more"] if len(names) > 3 else []
+    return ", ".join([*names[:3], *more]) + _tag(per_case) if names else ""
+
+
+def _tag(content: object) -> str:
+    """Return a short digest of some content, or nothing if there is none."""
+    empty = not json.dumps(content).strip("[]{}, ").removeprefix("null")
+    return "" if empty else f" #{digest_of(content)[:8]}"

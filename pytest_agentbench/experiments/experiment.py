@@ -1,0 +1,76 @@
+"""An experiment, loaded: its kind, its arms and its prompts."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pytest_agentbench.experiments import builtin
+from pytest_agentbench.experiments.inheritance import flatten
+from pytest_agentbench.experiments.settings import ExperimentSettings, SourceTable
+from pytest_agentbench.experiments.sources import Content, Sources
+from pytest_agentbench.kinds.protocol import Kind
+from pytest_agentbench.values.errors import BadInput, nearest
+
+
+class Experiment:
+    """A folder of cases of one kind, and the arms that may be run on them."""
+
+    def __init__(
+        self,
+        name: str,
+        folder: Path,
+        project: Path,
+        kind: Kind[Any],
+        settings: ExperimentSettings,
+        where: str,
+    ) -> None:
+        self.name = name
+        self.folder = folder
+        self.kind = kind
+        self.settings = settings
+        self.where = where
+        """Its file, for messages."""
+        self.sources = Sources(folder, project)
+        flat, self._stands_for = flatten(settings.arms, {**builtin.ARMS, **kind.arms}, where)
+        self.listed = tuple(cell for cells in self._stands_for.values() for cell in cells)
+        """The arms that its file lists."""
+        taken = (*self.listed, *builtin.CONTROLS) if self.listed else flat
+        self.arms = {name: flat[name] for name in taken}
+        """Every arm that it takes."""
+        self._refuse_unknown_names()
+
+    def arms_named(self, names: Sequence[str]) -> list[str]:
+        """Return those of the names that it takes, a matrix's name standing for all its arms."""
+        cells = (cell for name in names for cell in self._stands_for.get(name, (name,)))
+        return [cell for cell in dict.fromkeys(cells) if cell in self.arms]
+
+    @property
+    def arm_names(self) -> set[str]:
+        """Every name that `--arms` may give."""
+        return {*self.arms, *self._stands_for}
+
+    @cached_property
+    def templates(self) -> Mapping[str, Content]:
+        """The kind's prompts by name. Only `templates` replaces one of ours, never a namesake."""
+        found = {}
+        for name in self.kind.templates:
+            replacement = self.settings.templates.get(name)
+            ours = None if replacement else self.sources.builtin(name)
+            source = replacement or SourceTable(path=name)
+            found[name] = ours or self.sources.read(source, f"{self.where}: templates")
+        return found
+
+    def _refuse_unknown_names(self) -> None:
+        named = {"baseline": self.settings.baseline}
+        for index, prediction in enumerate(self.settings.design.predictions):
+            named[f"design.predictions[{index}].arm"] = prediction.arm
+            named[f"design.predictions[{index}].versus"] = prediction.versus
+        for place, arm in named.items():
+            if arm is not None and arm not in self.arms:
+                known = nearest(arm, self.arms)
+                raise BadInput(f"{self.where}: {place}: unknown arm {arm!r}. {known}")
+        for name in self.settings.templates:
+            if name not in self.kind.templates:
+                known = nearest(name, self.kind.templates)
+                raise BadInput(f"{self.where}: templates: the kind has no {name!r}. {known}")

@@ -1,0 +1,54 @@
+"""Reading a skill: Markdown with front matter, alone or as the `SKILL.md` of a folder."""
+
+import re
+
+from pytest_agentbench.experiments.sources import Content
+from pytest_agentbench.values.arm import Skill
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.loading import decode
+
+SKILL_FILE = "SKILL.md"
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+
+
+def read_skill(content: Content) -> Skill:
+    """Return the skill in a file or folder."""
+    files = {path or SKILL_FILE: raw for path, raw in content.files.items()}
+    if SKILL_FILE not in files:
+        raise BadInput(f"{content.name}: a skill's folder needs a {SKILL_FILE}.")
+    where = content.name if "" in content.files else f"{content.name}/{SKILL_FILE}"
+    text = decode(files[SKILL_FILE], where)
+    if not (match := _FRONT_MATTER.match(text)):
+        raise BadInput(
+            f"{where}: line 1: a skill starts with front matter: `name` and `description` "
+            "between two lines of ---."
+        )
+    fields = _front_matter(match, where)
+    for key in ("name", "description"):
+        if not isinstance(fields.get(key), str) or not fields[key]:
+            raise BadInput(f"{where}: the front matter needs a `{key}`, as text.")
+    name = str(fields["name"])
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise BadInput(f"{where}: name: {name!r} must be at most 64 letters, digits and hyphens.")
+    return Skill(
+        name=name,
+        description=str(fields["description"]).strip(),
+        body=text[match.end() :].strip(),
+        files={**files, SKILL_FILE: text.lstrip().encode()},
+    )
+
+
+def _front_matter(match: re.Match[str], where: str) -> dict[str, object]:
+    import yaml
+
+    try:
+        fields = yaml.load(match.group(1), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = match.string.count("\n", 0, match.start(1)) + 1 + (mark.line if mark else 0)
+        cause = getattr(error, "problem", None) or "it cannot be read"
+        raise BadInput(
+            f"{where}: line {line}: the front matter is not valid YAML: {cause}. "
+            "Quote a value that holds a colon."
+        ) from None
+    return fields if isinstance(fields, dict) else {}

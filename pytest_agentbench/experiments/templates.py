@@ -1,0 +1,49 @@
+"""Filling prompts strictly: a name that is not defined is an error, never an empty string."""
+
+from __future__ import annotations
+
+import functools
+import traceback
+from typing import TYPE_CHECKING
+
+from pytest_agentbench.values.errors import BadInput
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+def render(template: str, where: str, /, **variables: object) -> str:
+    """Fill a Jinja template. The values put in are data, and are not read as templates."""
+    if "{{" not in template and "{%" not in template:
+        return template
+    import jinja2
+
+    try:
+        return _compiled(template).render(variables)
+    except jinja2.TemplateSyntaxError as error:
+        line, cause = error.lineno, error.message
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno or 1 for frame in frames if frame.filename == "<template>"]
+        line, cause = lines[-1] if lines else 1, str(error)
+    raise BadInput(
+        f"{where}: line {line}: {str(cause).rstrip('.')}. This is a template with "
+        f"{', '.join(variables)} defined; put literal braces between "
+        "{% raw %} and {% endraw %}."
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(template: str) -> jinja2.Template:
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    return ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Jinja's own comments would swallow Markdown's `{#anchor}` and the shell's `${#list}`.
+        comment_start_string="{##",
+        comment_end_string="##}",
+    ).from_string(template)

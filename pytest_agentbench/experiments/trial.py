@@ -1,0 +1,53 @@
+"""A trial that is yet to run, and the order and the shards in which trials go."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.record import TrialKey
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One go of one arm at one case."""
+
+    experiment: Experiment
+    case: Case
+    arm: str
+    number: int
+
+    @property
+    def key(self) -> TrialKey:
+        """What its record is stored under."""
+        return TrialKey(self.experiment.name, self.case.id, self.arm, self.number)
+
+
+def interleaved(things: Sequence[T], key_of: Callable[[T], TrialKey]) -> list[T]:
+    """Order trials so that a run cut short is balanced, and no arm always goes first.
+
+    Trial 1 of every case comes before any trial 2. A case's arms stay together, and the one
+    that leads turns with each case and each trial.
+    """
+    keys = [key_of(thing) for thing in things]
+    cases = {case: index for index, case in enumerate(sorted({key[:2] for key in keys}))}
+    arms: dict[str, dict[str, int]] = {}
+    for key in keys:
+        seen = arms.setdefault(key.experiment, {})
+        seen.setdefault(key.arm, len(seen))
+
+    def position(thing: T) -> tuple[int, int, int]:
+        key = key_of(thing)
+        case, order = cases[key[:2]], arms[key.experiment]
+        return key.trial, case, (order[key.arm] - case - key.trial + 1) % len(order)
+
+    return sorted(things, key=position)
+
+
+def cases_in_shard(keys: Iterable[TrialKey], shard: tuple[int, int]) -> set[tuple[str, str]]:
+    """Return the (experiment, case) pairs of shard I of N. A case's arms stay in one shard."""
+    index, count = shard
+    return set(sorted({key[:2] for key in keys})[index - 1 :: count])

@@ -1,0 +1,59 @@
+"""Letting a gate, and not single failures, decide the exit status."""
+
+import pytest
+
+from pytest_agentbench.experiments.request import Request
+from pytest_agentbench.plugin.request import folder_named
+from pytest_agentbench.reports.gates import judge
+from pytest_agentbench.store.run import PLAN_FILE, Run, read_run
+from pytest_agentbench.values.errors import BadInput, nearest
+from pytest_agentbench.values.plan import Plan
+
+EXIT_STATUS = {"passed": 0, "regressed": 1, "could_not_judge": 7}
+"""The last is the first status that pytest itself does not use."""
+
+
+class Gating:
+    """The gates that the options ask for, if any."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._fail_under: float | None = config.option.bench_fail_under
+        self._baseline: Run | str | None = config.option.bench_baseline
+        if isinstance(self._baseline, str):
+            folder = folder_named(config, self._baseline)
+            if (folder / PLAN_FILE).exists() or "/" in self._baseline:
+                self._baseline = read_run(folder)
+
+    def fitted(self, plan: Plan, request: Request) -> Plan:
+        """Refuse a baseline arm that the run lacks; else make it what the report compares with."""
+        name = self._baseline
+        if not isinstance(name, str) or not plan.experiments:
+            return plan
+        arms = {arm.name for each in plan.experiments for arm in each.arms}
+        if name not in arms:
+            raise BadInput(
+                f"--bench-baseline: {name!r} is neither a run folder nor an arm of this run. "
+                f"{nearest(name, arms)}"
+            )
+        if len(arms) == 1:
+            raise BadInput(f"--bench-baseline: no other arm runs, to be compared with {name}.")
+        experiments = [
+            each.model_copy(update={"baseline": name})
+            if not (each.seal or request.resume) and any(arm.name == name for arm in each.arms)
+            else each
+            for each in plan.experiments
+        ]
+        return plan.model_copy(update={"experiments": tuple(experiments)})
+
+    def decide(self, session: pytest.Session, run: Run | None) -> list[str]:
+        """Set the exit status by the gates, and return what they have to say."""
+        no_run = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR)
+        asked = self._fail_under is not None or self._baseline is not None
+        if not asked or session.exitstatus in no_run or session.config.option.collectonly:
+            return []
+        if run is None:
+            session.exitstatus = EXIT_STATUS["could_not_judge"]
+            return ["Gate: could not judge, since no trial was run."]
+        gate = judge(run, fail_under=self._fail_under, baseline=self._baseline)
+        session.exitstatus = EXIT_STATUS[gate.status]
+        return ["", *gate.lines]

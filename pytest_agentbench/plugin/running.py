@@ -1,0 +1,207 @@
+"""A trial as a pytest item: fixtures provision, drive and grade, and the test asserts."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_agentbench.experiments.planner import Planner
+from pytest_agentbench.experiments.trial import Trial
+from pytest_agentbench.plugin.collection import parameter_of
+from pytest_agentbench.plugin.display import failure_text, properties_of
+from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.store.lock import locked
+from pytest_agentbench.store.run import trial_folder
+from pytest_agentbench.trials.conductor import Conductor
+from pytest_agentbench.trials.interrupts import uninterrupted
+from pytest_agentbench.trials.link import Link
+from pytest_agentbench.trials.mirror import Mirror
+from pytest_agentbench.trials.records import errors_as, reach_of, record_of
+from pytest_agentbench.values.attempt import Attempt
+from pytest_agentbench.values.errors import NoVerdict, RunHalted, TrialError, TrialSkipped
+from pytest_agentbench.values.record import Record
+from pytest_agentbench.values.text import printable
+from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.scratch import scratch_folder
+
+TRIAL = "_agentbench_trial"
+
+
+@dataclass
+class _State:
+    """What an item has come to so far."""
+
+    journal: Journal | None = None
+    result: Verdict | NoVerdict | None = None
+    record: Record | None = None
+    kept: Path | None = None
+
+
+_STATE = pytest.StashKey[_State]()
+
+
+def trial(_agentbench_attempt: Attempt, _agentbench_verdict: Verdict) -> None:
+    """The agent's work passes every check."""
+    if not _agentbench_verdict.passed:
+        pytest.fail(failure_text(_agentbench_verdict, _agentbench_attempt), pytrace=False)
+
+
+class Running:
+    """The fixtures of a trial, and the hook that hands its result to the controller.
+
+    None of them requests a public name: a user's own `workspace` fixture would otherwise aim the
+    agent at their real repository.
+    """
+
+    def __init__(self, planner: Planner, folder: Path | None, link: Callable[[], Link]) -> None:
+        self._planner = planner
+        self._folder = folder
+        """The run folder; None on a worker that cannot see it."""
+        self._link = link
+
+    @pytest.fixture
+    def _agentbench_journal(
+        self, request: pytest.FixtureRequest, _agentbench_trial: Trial
+    ) -> Iterator[Journal]:
+        key, link, mask = _agentbench_trial.key, self._link(), self._planner.mask
+        with ExitStack() as stack:
+            with _as_outcome(request, "store_failed") as state:
+                if self._folder is None:
+                    folder = stack.enter_context(scratch_folder())
+                    journal = Journal(folder, mask, Mirror(folder, key, link).send_changes)
+                else:
+                    folder = trial_folder(self._folder, key)
+                    # A worker that outlived its controller may still be saving this trial.
+                    stack.enter_context(locked(folder, wait=True))
+                    journal = Journal(folder, mask)
+                state.journal = journal
+                while (answer := link.admit(key, journal.attempt.complete)) == "wait":
+                    time.sleep(0.1)
+                if not isinstance(answer, str):
+                    raise answer.exception()
+            yield journal
+
+    @pytest.fixture
+    def _agentbench_conductor(
+        self, request: pytest.FixtureRequest, _agentbench_trial: Trial, _agentbench_journal: Journal
+    ) -> Iterator[Conductor | None]:
+        """Provision the workspaces, unless the attempt is already whole."""
+        trial, planner = _agentbench_trial, self._planner
+        if _agentbench_journal.attempt.complete:
+            yield None
+            return
+        conditions, keep = planner.conditions(trial.experiment), planner.request.keep
+        with ExitStack() as stack:
+            with _as_outcome(request, "setup_failed") as state:
+                # The same on a resume, and with nothing in it that tells the agent its arm.
+                name = digest_of([planner.request.id, *trial.key])[:16]
+                scratch = stack.enter_context(scratch_folder(name, keep=keep))
+                conductor = Conductor(
+                    trial,
+                    planner.arm_of(trial),
+                    conditions,
+                    _agentbench_journal,
+                    scratch,
+                    self._link(),
+                )
+                conductor.check_applies()
+                self._refuse_edited_case(trial)
+                trial.experiment.kind.prepare(trial.case, conditions.sandbox)
+                workspace, *_ = conductor.workspaces().values()
+                state.kept = workspace if keep else None
+            yield conductor
+
+    @pytest.fixture
+    def _agentbench_attempt(
+        self,
+        request: pytest.FixtureRequest,
+        _agentbench_journal: Journal,
+        _agentbench_conductor: Conductor | None,
+    ) -> Attempt:
+        """Run the agent's sessions."""
+        with _as_outcome(request, "session_failed"):
+            if _agentbench_conductor:
+                _agentbench_conductor.drive()
+        return _agentbench_journal.attempt
+
+    @pytest.fixture
+    def _agentbench_verdict(
+        self, request: pytest.FixtureRequest, _agentbench_trial: Trial, _agentbench_attempt: Attempt
+    ) -> Verdict:
+        """Grade in a fixture, so that a grader that breaks is an error and not a failure."""
+        trial = _agentbench_trial
+        sandbox = self._planner.conditions(trial.experiment).sandbox
+        with _as_outcome(request, "grader_failed") as state:
+            verdict = trial.experiment.kind.grade(trial.case, _agentbench_attempt, sandbox)
+            self._refuse_edited_case(trial)
+            state.result = verdict = Verdict(**self._planner.mask.json(verdict.model_dump()))
+        return verdict
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        trial: Trial | None = parameter_of(item, TRIAL)
+        state = item.stash.setdefault(_STATE, _State())
+        if trial and state.record is None and (call.excinfo or call.when == "call"):
+            state.record = self._finish(trial, state.result or _foreign_fault(call), state.journal)
+            item.user_properties += properties_of(state.record, none="").items()
+            if state.kept:
+                item.user_properties.append(("workspace", str(state.kept)))
+        report = yield
+        if trial and state.record and report.skipped:
+            reason = f"{state.record.reason}: {state.record.detail}"
+            report.longrepr = (str(trial.case.file), 1, reason)
+        if call.when == "teardown":
+            # pytest keeps every item to the end, and an attempt can be large.
+            state.journal = state.result = None
+            state.record = state.record and state.record.model_copy(update={"checks": ()})
+        return report
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_json_runtest_metadata(self, item: pytest.Item) -> dict[str, Any]:
+        state = item.stash.get(_STATE, None)
+        return properties_of(state.record, none=None) if state and state.record else {}
+
+    def _finish(self, trial: Trial, result: Verdict | NoVerdict, journal: Journal | None) -> Record:
+        attempt = journal.attempt if journal else None
+        record = record_of(trial.key, result, attempt, rehearsal=self._planner.request.rehearsal)
+        record = Record(**self._planner.mask.json(record.model_dump()))
+        with uninterrupted():
+            self._link().finish(record, reach_of(result))
+        return record
+
+    def _refuse_edited_case(self, trial: Trial) -> None:
+        if edits := self._planner.edits_to(trial.case):
+            detail = (
+                f"A case was edited while the run went on ({edits[0]}). Undo that, then resume."
+            )
+            raise RunHalted("case_changed", detail)
+
+
+@contextmanager
+def _as_outcome(request: pytest.FixtureRequest, reason: str) -> Iterator[_State]:
+    """End the item as pytest's own error or skip, with our message in place of a traceback."""
+    state = request.node.stash.setdefault(_STATE, _State())
+    try:
+        with errors_as(reason):
+            yield state
+    except NoVerdict as fault:
+        state.result = fault
+        text = printable(state.journal.mask.text(str(fault)) if state.journal else str(fault))
+        if fault.outcome == "skipped":
+            raise pytest.skip.Exception(text) from None
+        raise pytest.fail.Exception(text, pytrace=False) from None
+
+
+def _foreign_fault(call: pytest.CallInfo[None]) -> NoVerdict:
+    """Account for a trial that a user's fixture or marker, or another plugin, has ended."""
+    cause = call.excinfo.value if call.excinfo else None
+    if isinstance(cause, pytest.skip.Exception):
+        return TrialSkipped("skipped", str(cause))
+    return TrialError("setup_failed", f"{type(cause).__name__}: {cause}")

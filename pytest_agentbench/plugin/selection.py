@@ -1,0 +1,85 @@
+"""Which trials a run has and in what order, and the plan that a collector proposes for them."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+
+import pytest
+
+from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.experiments.planner import Planner
+from pytest_agentbench.experiments.trial import Trial, cases_in_shard, interleaved
+from pytest_agentbench.plugin.collection import keep_only, parameter_of
+from pytest_agentbench.plugin.running import TRIAL, trial
+from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.plan import Plan
+from pytest_agentbench.values.record import TrialKey
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What a process that has collected tells the controller, before any trial starts."""
+
+    plan: Plan | None = None
+    keys: Mapping[str, TrialKey] = field(default_factory=dict)
+    """The trials to run now, by node id."""
+    problem: str | None = None
+    """Why they cannot run. With a plan beside it, the fault is the machine's, not the files'."""
+
+
+class Selection:
+    """Collects cases as trials, and leaves out everything else."""
+
+    function = staticmethod(trial)
+    parameter = TRIAL
+
+    def __init__(
+        self, config: pytest.Config, planner: Planner, propose: Callable[[Proposal], None]
+    ) -> None:
+        self._config, self._planner, self._propose = config, planner, propose
+        self._problems: dict[str, None] = {}
+        self._of_all_shards: list[Trial] | None = None
+
+    def values(self, experiment: Experiment, case: Case) -> Mapping[str, object]:
+        trials = self._planner.trials_of(experiment, case)
+        return {f"{case.id}-{each.arm}-{each.number}": each for each in trials}
+
+    def bad_case(self, problem: BadInput) -> None:
+        self._problems[str(problem)] = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        # After `-k`, `-m` and any plugin that shuffles.
+        yield
+        request = self._planner.request
+        trials = {item: each for item in items if (each := parameter_of(item, TRIAL))}
+        wanted = {item: each for item, each in trials.items() if self._planner.wants(each)}
+        self._of_all_shards = list(wanted.values())
+        if request.shard:
+            held = cases_in_shard((each.key for each in wanted.values()), request.shard)
+            wanted = {item: each for item, each in wanted.items() if each.key[:2] in held}
+        keep_only(self._config, items, interleaved(list(wanted), lambda item: wanted[item].key))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        proposal = self._proposal(session)
+        if proposal.problem and not self._config.option.collectonly:
+            session.items.clear()
+        self._propose(proposal)
+
+    def _proposal(self, session: pytest.Session) -> Proposal:
+        if self._problems:
+            return Proposal(problem="\n".join(self._problems))
+        if self._of_all_shards is None:
+            # pytest could not find an argument, and will say so itself.
+            return Proposal()
+        trials = {item.nodeid: parameter_of(item, TRIAL) for item in session.items}
+        keys = {nodeid: each.key for nodeid, each in trials.items()}
+        planner, plan = self._planner, None
+        try:
+            plan = planner.plan(
+                self._of_all_shards if planner.request.shard else [*trials.values()]
+            )
+            return Proposal(planner.readied(plan, [*trials.values()]), keys)
+        except BadInput as problem:
+            return Proposal(plan, keys, str(problem))

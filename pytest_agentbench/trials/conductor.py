@@ -1,0 +1,191 @@
+"""Driving one trial: each session is run, snapshotted and saved, or read back from the journal."""
+
+import random
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from pytest_agentbench.agents.protocol import Assignment, Conditions
+from pytest_agentbench.experiments.arms import ResolvedArm
+from pytest_agentbench.experiments.templates import render
+from pytest_agentbench.experiments.trial import Trial
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.trials.interrupts import uninterrupted
+from pytest_agentbench.trials.link import Link
+from pytest_agentbench.trials.provision import Setup, emptied, provision
+from pytest_agentbench.values.attempt import INTERRUPTED, Attempt, Retry, Session
+from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.errors import NoVerdict, Outage, TrialSkipped
+from pytest_agentbench.values.record import UNSUPPORTED
+from pytest_agentbench.values.spend import Spend, total_spend
+from pytest_agentbench.workspaces.worktree import Worktree
+
+MAX_PAUSE_S = 600
+
+
+class Conductor:
+    """The `Driver` that a kind's `drive` is given."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        resolved: ResolvedArm,
+        conditions: Conditions,
+        journal: Journal,
+        scratch: Path,
+        link: Link | None = None,
+        solutions: Sequence[Solution] | None = None,
+    ) -> None:
+        self._trial = trial
+        self._arm, self._agent = resolved.arm, resolved.agent
+        self._conditions = conditions
+        self._journal = journal
+        self._scratch = scratch
+        self._link = link
+        kind = trial.experiment.kind
+        self._starts = kind.workspaces(trial.case)
+        # A live model's session never comes near the reference.
+        known_work = self._agent.free or conditions.rehearsal
+        reference = kind.reference(trial.case) if known_work else ()
+        self._solutions = reference if solutions is None else solutions
+        self._worktrees: dict[str, Worktree] | None = None
+        self._asked = 0
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Where to run the candidate's code."""
+        return self._conditions.sandbox
+
+    @property
+    def attempt(self) -> Attempt:
+        """The journal so far."""
+        return self._journal.attempt
+
+    def check_applies(self) -> None:
+        """Skip the trial for good if its arm has no way to work on its case."""
+        why = self._agent.declines(self._trial.case)
+        if self._conditions.rehearsal and self._arm.model and not self._solutions:
+            why = why or "This case has no reference for the scripted model to carry out."
+        if why:
+            raise TrialSkipped(UNSUPPORTED, why, retryable=False)
+
+    def workspaces(self) -> Mapping[str, Path]:
+        """Return the live workspaces, as the last finished session left them."""
+        return {name: worktree.path for name, worktree in self._provisioned().items()}
+
+    def drive(self) -> Attempt:
+        """Run whatever sessions the kind asks for and the journal lacks."""
+        self._trial.experiment.kind.drive(self._trial.case, self)
+        if not self.attempt.complete:
+            self._journal.save(complete=True)
+        return self.attempt
+
+    def render(self, template: str, **variables: object) -> str:
+        """Fill one of the kind's templates."""
+        content = self._trial.experiment.templates[template]
+        return render(content.text, content.name, case=self._trial.case, **variables)
+
+    def observe(self, name: str, look: Callable[[Mapping[str, Path]], JsonValue]) -> JsonValue:
+        """Look at the live workspaces once, and keep the result."""
+        if name not in self.attempt.observed:
+            self._journal.save(observed={**self.attempt.observed, name: look(self.workspaces())})
+        return self.attempt.observed[name]
+
+    def session(self, prompt: str) -> Session:
+        """Return the next session, trying it again after each outage."""
+        self._asked += 1
+        outages = 0
+        while len(self.attempt.sessions) < self._asked:
+            if self._link and not self._agent.free and (no := self._link.permit(self._trial.key)):
+                raise no.exception()
+            try:
+                self._try_session(self._asked, prompt)
+            except Outage as outage:
+                if outages >= self._arm.retries or (outage.retry_after or 0) > MAX_PAUSE_S:
+                    raise
+                backoff = min(60, 2**outages) * random.uniform(0.75, 1.25)
+                time.sleep(max(backoff, outage.retry_after or 0))
+                outages += 1
+        return self.attempt.sessions[self._asked - 1]
+
+    def _try_session(self, number: int, prompt: str) -> None:
+        journal, worktrees = self._journal, self._provisioned()
+        calls: list[Spend] = []
+        assignment = self._assignment(number, prompt, calls)
+        retries = self.attempt.retries
+        # Written first, so that a try which a kill ends is on record too.
+        killed = Retry(session=number, reason=INTERRUPTED, detail="It was stopped before it ended.")
+        if not self._agent.free:
+            journal.save(retries=(*retries, killed))
+        self._worktrees = None
+        started = time.monotonic()
+        try:
+            work = self._agent.run(assignment)
+        except NoVerdict as fault:
+            journal.keep_logs(assignment.logs, f"failed-try-{len(retries) + 1}")
+            retry = Retry(session=number, reason=fault.reason, detail=fault.detail)
+            journal.save(retries=(*retries, retry) if fault.outcome == "error" else retries)
+            raise
+        with uninterrupted():
+            session = Session(
+                **dict(work),
+                number=number,
+                prompt=assignment.prompt,
+                system_prompt=assignment.system_prompt,
+                spend=Spend(cost_usd=0) if self._agent.free else total_spend(calls),
+                duration_s=round(time.monotonic() - started, 3),
+                snapshots={name: worktree.snapshot() for name, worktree in worktrees.items()},
+            )
+            journal.save(sessions=(*self.attempt.sessions, session), retries=retries)
+            journal.keep_logs(assignment.logs, f"session-{number}")
+        self._worktrees = worktrees
+
+    def _assignment(self, number: int, prompt: str, calls: list[Spend]) -> Assignment:
+        trial, arm = self._trial, self._arm
+
+        def filled(templates: Mapping[str, str]) -> list[str]:
+            variables = {"case": trial.case, "trial": trial.number, "session": number}
+            return [render(text, name, **variables) for name, text in templates.items()]
+
+        def meter(spend: Spend) -> None:
+            calls.append(spend)
+            if self._link:
+                self._link.spent(trial.key, spend)
+            self._journal.meter(spend)
+
+        in_prompt = arm.skills if arm.skill_form == "system-prompt" else ()
+        skills = [f"# Skill: {s.name}\n\n{s.description}\n\n{s.body}" for s in in_prompt]
+        workspace, *others = self.workspaces().values()
+        solutions = [*self._solutions, *[Solution()] * number]
+        return Assignment(
+            conditions=self._conditions,
+            case=trial.case,
+            arm=arm,
+            trial=trial.number,
+            session=number,
+            prompt=_paragraphs([prompt, *filled(arm.prompts)]),
+            system_prompt=_paragraphs([*filled(arm.system_prompts), *skills]),
+            start=next(iter(self._starts.values())),
+            workspace=workspace,
+            home=emptied(self._scratch / "home"),
+            writable=others,
+            logs=emptied(self._scratch / "logs"),
+            solution=solutions[number - 1] if self._solutions else None,
+            meter=meter,
+        )
+
+    def _provisioned(self) -> dict[str, Worktree]:
+        if self._worktrees is None:
+            image, environ = self._trial.case.image, self._conditions.environ
+            setup = Setup(self._arm, self.sandbox, environ, image, self._scratch)
+            root = self._scratch / "work"
+            self._worktrees = provision(root, self._starts, self._arm, self._journal, setup)
+        return self._worktrees
+
+
+def _paragraphs(parts: Sequence[str]) -> str:
+    text = "\n\n".join(part.strip() for part in parts if part.strip())
+    return text and f"{text}\n"

@@ -1,0 +1,149 @@
+"""Opening a run folder for a new run, a resume or a regrade, and closing a regrade."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pytest_agentbench.experiments.layout import Layout
+from pytest_agentbench.experiments.request import Request
+from pytest_agentbench.sandboxes.none import NoSandbox
+from pytest_agentbench.store.journal import copy_trial
+from pytest_agentbench.store.run import ATTEMPT_FILE, PLAN_FILE, Run, read_run, trial_folder
+from pytest_agentbench.store.seal import SealedExperiment
+from pytest_agentbench.store.writer import refuse_existing_run, sole_writer, write_plan
+from pytest_agentbench.values.design import SealedRun
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.plan import ChangedVerdict, Plan, Regrade
+
+
+@contextmanager
+def open_run(
+    plan: Plan, folder: Path, old: Run | None, request: Request, layout: Layout
+) -> Iterator[Run]:
+    """Write a run's plan, and hold its folder. A resume holds it already."""
+    with ExitStack() as stack:
+        if old and request.resume:
+            plan = _resumed_plan(old.plan, plan)
+        else:
+            stack.enter_context(sole_writer(folder))
+            refuse_existing_run(folder)
+            plan = _regrade_plan(old, plan, layout) if old else plan
+        try:
+            plan = _listed_under_seals(plan, folder, layout)
+            write_plan(folder, plan)
+            run = Run(folder, plan, old.records if old and request.resume else {})
+            if source := regraded_run(run, layout):
+                _copy_attempts(source, folder, plan)
+        except OSError as error:
+            raise BadInput(
+                f"{error.filename or folder}: cannot be written: {error.strerror}."
+            ) from None
+        yield run
+
+
+def regraded_run(run: Run, layout: Layout) -> Run | None:
+    """Return the run that a regrade was made from, if it is still where it was."""
+    folder = run.plan.regrade and layout.absolute(run.plan.regrade.folder)
+    return read_run(folder) if folder and (folder / PLAN_FILE).exists() else None
+
+
+def with_worker(plan: Plan, other: Plan) -> Plan:
+    """Return a plan that notes how one more worker's machine differs from the first."""
+    notes = (f"Workers differ in {what}: {a} and {b}." for what, a, b in _differences(plan, other))
+    warnings = tuple(dict.fromkeys([*plan.warnings, *other.warnings, *notes]))
+    return plan.model_copy(update={"warnings": warnings, "sandbox": _weaker(plan, other)})
+
+
+def note_changed_verdicts(old: Run, new: Run) -> Run:
+    """Write into a regrade's plan each trial that it judged otherwise."""
+    assert new.plan.regrade is not None
+    changed = tuple(
+        ChangedVerdict(
+            key=key,
+            before=was.outcome,
+            after=now.outcome,
+            class_before=was.failure_class,
+            class_after=now.failure_class,
+        )
+        for key, now in new.records.items()
+        if (was := old.records.get(key))
+        and (was.outcome, was.failure_class) != (now.outcome, now.failure_class)
+    )
+    regrade = new.plan.regrade.model_copy(update={"changed": changed})
+    plan = new.plan.model_copy(update={"regrade": regrade})
+    write_plan(new.folder, plan)
+    return Run(new.folder, plan, new.records)
+
+
+def _differences(old: Plan, new: Plan) -> Iterator[tuple[str, str, str]]:
+    before, after = ({"sandbox": plan.sandbox, **plan.versions} for plan in (old, new))
+    return ((name, was, after[name]) for name, was in before.items() if after.get(name, was) != was)
+
+
+def _weaker(old: Plan, new: Plan) -> str:
+    """Return the sandbox that a run may claim: none, if any part of it had none."""
+    return new.sandbox if new.sandbox == NoSandbox.name else old.sandbox
+
+
+def _resumed_plan(stored: Plan, today: Plan) -> Plan:
+    """Return a stored plan with today's trials and budget, noting what else is not as it was."""
+    notes = [f"Resumed with {what} {b}, after {a}." for what, a, b in _differences(stored, today)]
+    sizes = [sum(1 for _ in plan.trials()) for plan in (stored, today)]
+    if sizes[0] != sizes[1]:
+        notes.append(f"A resume raised the run from {sizes[0]} to {sizes[1]} trials.")
+    return stored.model_copy(
+        update={
+            "experiments": today.experiments,
+            "budget_usd": today.budget_usd,
+            "sandbox": stored.sandbox if stored.regrade else _weaker(stored, today),
+            "drift": tuple(dict.fromkeys([*stored.drift, *today.drift])),
+            "warnings": tuple(dict.fromkeys([*stored.warnings, *today.warnings, *notes])),
+        }
+    )
+
+
+def _regrade_plan(old: Run, today: Plan, layout: Layout) -> Plan:
+    """Return the plan of a regrade: today's checks over the old run's attempts."""
+    return today.model_copy(
+        update={
+            "regrade": Regrade(run=old.plan.id, folder=layout.shown(old.folder)),
+            "versions": old.plan.versions | today.versions,
+            "last_failed": old.plan.last_failed or today.last_failed,
+            "shards": old.plan.shards,
+            "warnings": tuple(dict.fromkeys([*old.plan.warnings, *today.warnings])),
+            # Attempts that were made uncontained stay so, wherever they are graded.
+            "sandbox": old.plan.sandbox,
+        }
+    )
+
+
+def _listed_under_seals(plan: Plan, folder: Path, layout: Layout) -> Plan:
+    """List a run under each of its seals, before it has a result that could tempt anyone."""
+    experiments = []
+    for each in plan.experiments:
+        if each.seal:
+            sealed = SealedExperiment(layout.absolute(each.folder))
+            if all(run.id != plan.id for run in sealed.seal.runs):
+                arms = tuple(arm.name for arm in each.arms)
+                where = layout.shown(folder)
+                sealed.log_run(
+                    SealedRun(
+                        at=plan.created,
+                        id=plan.id,
+                        folder=where,
+                        arms=arms,
+                        rehearsal=plan.rehearsal,
+                    )
+                )
+                if plan.model and not plan.regrade:
+                    sealed.log_replication(plan.model, plan.id)
+            each = each.model_copy(update={"seal": sealed.seal})
+        experiments.append(each)
+    return plan.model_copy(update={"experiments": tuple(experiments)})
+
+
+def _copy_attempts(old: Run, folder: Path, plan: Plan) -> None:
+    """Give a regrade its own copy of each attempt, so that it stands without the old run."""
+    for key in plan.trials():
+        if not (trial_folder(folder, key) / ATTEMPT_FILE).exists():
+            copy_trial(trial_folder(old.folder, key), trial_folder(folder, key))

@@ -1,0 +1,54 @@
+"""Trying known work on a case, for its self-check and for `agentbench grade`."""
+
+from pathlib import Path
+
+from pytest_agentbench.agents.protocol import Conditions
+from pytest_agentbench.agents.reference import Reference
+from pytest_agentbench.experiments.arms import ResolvedArm
+from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.experiments.settings import ArmSettings
+from pytest_agentbench.experiments.trial import Trial
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.store.mask import Mask
+from pytest_agentbench.trials.conductor import Conductor
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import Attempt, Session
+from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.scratch import scratch_folder
+from pytest_agentbench.workspaces.snapshots import snapshot_of
+
+
+class CaseProver:
+    """The `Prover` that a self-check is given: a whole trial, as a paid one would go."""
+
+    def __init__(self, experiment: Experiment, case: Case, sandbox: Sandbox) -> None:
+        self._kind, self._case = experiment.kind, case
+        self._trial = Trial(experiment, case, Reference.name, 1)
+        self.sandbox = sandbox
+
+    def verdict(self, *solutions: Solution) -> Verdict:
+        """Drive a trial whose sessions carry out these solutions in turn, and grade it."""
+        arm = Arm(name=Reference.name, agent=Reference.name)
+        resolved = ResolvedArm(arm, Reference(), ArmSettings(), {}, ())
+        conditions = Conditions(environ={}, sandbox=self.sandbox)
+        self._kind.prepare(self._case, self.sandbox)
+        with scratch_folder() as scratch:
+            journal = Journal(scratch / "attempt", Mask())
+            work = solutions or (Solution(),)
+            attempt = Conductor(
+                self._trial, resolved, conditions, journal, scratch, None, work
+            ).drive()
+            return self._kind.grade(self._case, attempt, self.sandbox)
+
+    def verdict_on(self, candidate: Path) -> Verdict:
+        """Grade a folder as if an agent had left it after one session."""
+        name, start = next(iter(self._kind.workspaces(self._case).items()))
+        self._kind.prepare(self._case, self.sandbox)
+        with scratch_folder() as scratch:
+            blobs = Attempt(folder=scratch).blobs
+            snapshots = {name: snapshot_of(candidate, start, blobs)}
+            session = Session(number=1, prompt="", snapshots=snapshots)
+            attempt = Attempt(sessions=(session,), complete=True, folder=scratch)
+            return self._kind.grade(self._case, attempt, self.sandbox)

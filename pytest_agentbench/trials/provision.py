@@ -1,0 +1,79 @@
+"""A trial's folders: its workspaces as the arm wants them, or as its last session left them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pytest_agentbench.agents.protocol import ending_of
+from pytest_agentbench.sandboxes.protocol import Command, Sandbox
+from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.workspaces.scratch import remove_tree
+from pytest_agentbench.workspaces.worktree import Worktree
+
+
+def emptied(folder: Path) -> Path:
+    """Return a folder, made anew."""
+    remove_tree(folder)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def provision(
+    root: Path,
+    starts: Mapping[str, Path],
+    arm: Arm,
+    journal: Journal,
+    setup: "Setup",
+) -> dict[str, Worktree]:
+    """Make each workspace under `root`. The arm's files and setup go to the first."""
+    emptied(root)
+    attempt, mask = journal.attempt, journal.mask
+    worktrees = {}
+    for index, (name, start) in enumerate(starts.items()):
+        if attempt.sessions:
+            snapshot = attempt.sessions[-1].snapshots[name]
+            worktree = Worktree.restore(root / name, start, attempt.blobs, snapshot, mask=mask)
+        else:
+            worktree = Worktree.create(
+                root / name,
+                start,
+                attempt.blobs,
+                remove=arm.remove,
+                files={} if index else arm.files,
+                setup=setup if arm.setup and not index else None,
+                mask=mask,
+            )
+        worktrees[name] = worktree
+    return worktrees
+
+
+class Setup:
+    """Runs an arm's setup commands in a workspace, as contained as the agent will be."""
+
+    def __init__(
+        self, arm: Arm, sandbox: Sandbox, environ: Mapping[str, str], image: str | None, root: Path
+    ) -> None:
+        self._arm, self._sandbox, self._environ = arm, sandbox, environ
+        self._image, self._root = image, root
+
+    def __call__(self, workspace: Path) -> None:
+        arm = self._arm
+        home, log = emptied(self._root / "home"), emptied(self._root / "logs") / "setup.log"
+        for script in arm.setup:
+            command = Command(
+                argv=["bash", "-c", script],
+                cwd=workspace,
+                stdout=log,
+                env={"HOME": str(home), **arm.variables(self._environ)},
+                writable=[workspace, home],
+                readable=[Path(path) for path in arm.readable],
+                network=arm.network,
+                image=self._image,
+                timeout=max(arm.timeout, 600),
+            )
+            finished = self._sandbox.run(command)
+            if not finished.ok:
+                status = finished.exit_status
+                how = "did not end" if status is None else f"exited with status {status}"
+                raise TrialError("setup_failed", f"`{script}` {how}. {ending_of(log, 2000)}")

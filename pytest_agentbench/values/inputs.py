@@ -1,0 +1,27 @@
+"""An experiment's inputs: the state of each file and setting, under a name for people."""
+
+import re
+from collections.abc import Mapping
+
+
+def changes_between(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """Name each input that differs, with both values where they are short enough to read."""
+    changes = []
+    for name in sorted({*old, *new}):
+        before, after = old.get(name), new.get(name)
+        if before == after:
+            continue
+        if before is None or after is None:
+            how = "added" if before is None else "removed"
+        elif re.fullmatch("[0-9a-f]{64}", before) or len(before + after) > 120:
+            how = "changed"
+        else:
+            how = f"was {before}, is {after}"
+        changes.append(f"{name}: {how}")
+    return changes
+
+
+def listed(lines: list[str], most: int = 20) -> str:
+    """Return lines as an indented list that follows a colon, cut off after `most`."""
+    more = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
+    return "".join(f"\n  {line}" for line in [*lines[:most], *more])
