@@ -1,0 +1,49 @@
+"""What the model is asked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_agentbench.agents.anthropic_api.listing import listing
+from pytest_agentbench.agents.anthropic_api.submission import TOOL, TOOL_NAME
+from pytest_agentbench.agents.protocol import Assignment
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.text import storable
+from pytest_agentbench.values.transcript import Step
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+DEFAULT_MAX_TOKENS = 32_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """The one call of a session."""
+
+    arm: Arm
+    system: str
+    message: str
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> "Request":
+        """Return an assignment's request, or raise `TooLarge`."""
+        message = f"{listing(assignment.workspace)}\n\n{storable(assignment.prompt)}"
+        return cls(assignment.arm, storable(assignment.system_prompt), message)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Its body."""
+        return {
+            "model": self.arm.model or DEFAULT_MODEL,
+            "max_tokens": self.arm.max_tokens or DEFAULT_MAX_TOKENS,
+            **({"output_config": {"effort": self.arm.effort}} if self.arm.effort else {}),
+            **({"system": self.system} if self.system else {}),
+            "messages": [{"role": "user", "content": self.message}],
+            "tools": [TOOL],
+            "tool_choice": {"type": "tool", "name": TOOL_NAME, "disable_parallel_tool_use": True},
+            "stream": True,
+        }
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Its text, for the transcript."""
+        system = [Step(role="system", text=self.system)] if self.system else []
+        return (*system, Step(role="user", text=self.message))
