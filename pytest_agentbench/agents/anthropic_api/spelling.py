@@ -101,7 +101,7 @@ def _codec(name: str) -> str | None:
     with suppress(SyntaxError, LookupError, ValueError):
         # The tokenizer knows names that the codecs do not, such as latin-1-unix.
         encoding, _ = tokenize.detect_encoding(io.BytesIO(line.encode()).readline)
-        if line.encode(encoding) == line.encode():
+        if f"{line}é".encode(encoding, "replace").startswith(line.encode()):
             return codecs.lookup(encoding).name
     return None
 
