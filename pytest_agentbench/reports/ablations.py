@@ -38,11 +38,10 @@ def ablations_of(
     pairs = {(b.name, a.name): b.differences(a) for a, b in combinations(arms, 2)}
     known = {(row.arm, row.baseline): row for row in primary}
     tested = [pair for pair, things in pairs.items() if len(things) == 1 and pair not in known]
-    if tested:
-        # Further pairs are corrected as one family with the primary rows, whose verdicts stand.
-        family = [*known, *tested]
-        rows = compare_arms([contrast(*p) for p in family], metric, experiment.design.question)
-        known = dict(zip(family, rows, strict=True)) | known
+    # Further pairs are corrected as one family with the primary rows, whose verdicts stand.
+    further = [contrast(*pair) for pair in tested]
+    rows = compare_arms(further, metric, experiment.design.question, beside=primary)
+    known.update(zip(tested, rows, strict=True))
     return [
         Ablation(
             experiment=experiment.name,

@@ -104,13 +104,17 @@ def on_scale(pairs: Iterable[Pair], metric: Metric) -> tuple[Scale, list[Pair]]:
 
 
 def compare_arms(
-    contrasts: Sequence[Contrast], metric: Metric, question: Question
+    contrasts: Sequence[Contrast],
+    metric: Metric,
+    question: Question,
+    beside: Iterable[Comparison] = (),
 ) -> list[Comparison]:
-    """Compare each pair of arms, with Holm's correction over all that can be tested."""
+    """Compare each pair of arms, with Holm's correction over them and those `beside`."""
     rows = [_measured(contrast, metric, question) for contrast in contrasts]
     tested = {i: row.p_unadjusted for i, row in enumerate(rows) if row.p_unadjusted is not None}
-    for index, p_value in zip(tested, holm(list(tested.values())), strict=True):
-        rows[index] = _decided(rows[index], tidy(p_value), len(tested))
+    family = [*tested.values(), *(r.p_unadjusted for r in beside if r.p_unadjusted is not None)]
+    for index, p_value in zip(tested, holm(family), strict=False):
+        rows[index] = _decided(rows[index], tidy(p_value), len(family))
     return [row.model_copy(update={"sentence": _sentence(row)}) for row in rows]
 
 

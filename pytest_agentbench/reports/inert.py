@@ -8,7 +8,7 @@ from pytest_agentbench.values.text import printable
 
 COLUMNS = 80
 
-_ABSOLUTE_PATH = re.compile(r"""(?:file://|(?<![\w/.<~*+-])(?<!:(?=//)))/(?:[^\s/'"<>:]+/)+""")
+_ABSOLUTE_PATH = re.compile(r"""(?:file://|(?<![\w/.<~*+\]})-])(?<!:(?=//)))/(?:[^\s/'"<>:]+/)+""")
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+](?![\d.])|^[#/]|#$")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # A forge finds mentions, references, emoji and bare links after Markdown is rendered, so no

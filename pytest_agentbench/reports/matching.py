@@ -38,7 +38,8 @@ class Overlap(Row):
             (self.removed_cases, "only in the baseline run"),
         ):
             if cases:
-                yield f"{where}, left out as {why}: {counted(len(cases), 'case')} ({listed(cases)})."
+                how_many = counted(len(cases), "case")
+                yield f"{where}, left out as {why}: {how_many} ({listed(cases)})."
         if self.unmatched_arms:
             yield f"{where}, left out as in one run only: the arms {listed(self.unmatched_arms)}."
 
@@ -89,7 +90,7 @@ def _match(baseline: Run, old: PlannedExperiment, candidate: Run, new: PlannedEx
     alone = (after.keys() - partners.keys()) | (before.keys() - partners.values())
 
     def kept(trials: Trials) -> Trials:
-        return {case: trials[case] for case in shared if case in trials}
+        return Trials({case: trials[case] for case in shared if case in trials})
 
     graders = [f"{each.kind} {each.grader}" for each in (old, new)]
     return Match(

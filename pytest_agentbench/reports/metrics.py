@@ -1,7 +1,8 @@
 """The numbers that a trial gives, and the scale on which each is compared."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from pytest_agentbench.store.run import Run
@@ -20,8 +21,14 @@ _LARGEST = 1e100
 Scale = Literal["score", "ratio", "difference"]
 """Between 0 and 1; positive and compared by a ratio; anything else."""
 
-Trials = Mapping[str, Sequence[Record]]
-"""One arm's records by case."""
+
+class Trials(dict[str, list[Record]]):
+    """One arm's records by case. It must not change once a metric has been read from it."""
+
+    @cached_property
+    def measured(self) -> dict[str, dict[str, list[float]]]:
+        """By metric, the values read so far: an arm is in many comparisons."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,13 @@ class Metric:
 
     def by_case(self, trials: Trials) -> dict[str, list[float]]:
         """Return the values of each case that has any."""
-        found = {
-            case: [value for value in map(self.of, records) if value is not None]
-            for case, records in trials.items()
-        }
-        return {case: values for case, values in found.items() if values}
+        if self.source not in trials.measured:
+            trials.measured[self.source] = {
+                case: values
+                for case, records in trials.items()
+                if (values := [value for value in map(self.of, records) if value is not None])
+            }
+        return trials.measured[self.source]
 
 
 PASSING = Metric(PASS_RATE, PASS_RATE, "score")
@@ -100,7 +109,7 @@ def trials_by_arm(run: Run, experiment: PlannedExperiment) -> dict[str, Trials]:
                 arms.setdefault(arm, {})[case.id] = []
     for key in sorted(key for key in run.records if key.experiment == experiment.name):
         arms[key.arm][key.case].append(run.records[key])
-    return {arm: trials for arm, trials in arms.items() if trials}
+    return {arm: Trials(trials) for arm, trials in arms.items() if trials}
 
 
 def records_of(trials: Trials) -> list[Record]:

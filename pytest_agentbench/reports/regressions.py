@@ -27,15 +27,14 @@ class Fall:
     p_value: float
 
     @property
-    def collapsed(self) -> list[str]:
-        """The cases that went from always passing to always failing, over enough trials to tell."""
-        return [
-            case
-            for case, pair in self.pairs.items()
-            if self.metric.source == PASS_RATE
-            and pair.difference == -1
-            and significant(1 / pair.shuffles)
-        ]
+    def collapsed(self) -> bool:
+        """Whether a case went from always passing to always failing, and no case rose."""
+        pairs = self.pairs.values()
+        return (
+            self.metric.source == PASS_RATE
+            and all(pair.difference <= 0 for pair in pairs)
+            and any(pair.difference == -1 and significant(1 / pair.shuffles) for pair in pairs)
+        )
 
     @property
     def regressed(self) -> bool:
@@ -95,7 +94,7 @@ class Fall:
         level = ALPHA if significant(1 / pairs[0].shuffles) else ALPHA / self.family
         fewest, chance = 0, 1.0
         while fewest < len(pairs) and not significant(chance, level):
-            chance /= pairs[fewest].shuffles
+            chance *= 1 / pairs[fewest].shuffles
             fewest += 1
         trials = median_low(min(map(len, pair)) for pair in pairs)
         usual = detectable_difference(

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
-from math import fsum, gcd, lcm, sqrt
+from math import erfc, fsum, gcd, lcm, sqrt
 from random import Random
 from typing import TypeVar
 
@@ -53,6 +53,10 @@ def sign_flip(differences: Sequence[float]) -> float:
         return _counted(steps)
     if len(moved) <= _MOST_ENUMERATED:
         return _enumerated(moved, largest * _TIE)
+    variance = fsum((d / largest) ** 2 for d in moved)
+    if not steps and fsum((d / largest) ** 4 for d in moved) <= variance**2 / 200:
+        # So many cases weigh in that the normal limit is closer than Monte Carlo would come.
+        return erfc(abs(fsum(moved)) / largest / sqrt(2 * variance))
     draws = 9999 if len(moved) < _NORMAL_FROM else 1999
     return tails_of(_drawn_sums(moved, draws), largest * _TIE).two_sided
 

@@ -1,10 +1,11 @@
 """Question 2: did these very cases change? Arm labels are shuffled within each case."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations
-from math import comb, fsum, hypot, prod, sqrt
+from math import comb, exp, fsum, hypot, lgamma, prod, sqrt
+from operator import itemgetter
 from random import Random
 from typing import NamedTuple
 
@@ -68,13 +69,14 @@ def shuffle_inference(pairs: Sequence[Pair], *, bounded: bool) -> tuple[float, I
     trials = effective_trials([min(map(len, pair)) for pair in pairs])
     spread = max(pair.spread for pair in pairs) or float(bounded)
     unseen = spread * (1 - (ALPHA / 2) ** (1 / trials))
-    near, far = min(near, size - unseen), size + hypot(far - size, unseen)
+    far = size + hypot(far - size, unseen)
 
     # At 0 itself the test is exact, and so it has the last word.
     if not significant(p_value):
-        near = min(near, 0.0)
-    elif near <= _tie(pairs):
-        near = min(size, spread / trials) / 2
+        near = min(near, size - unseen, 0.0)
+    else:
+        barely = size / 100
+        near = min(near if near > _tie(pairs) else barely, max(size - unseen, barely))
     low, high = sorted((sign * near, sign * far))
     return p_value, (max(-1.0, low), min(1.0, high)) if bounded else (low, high)
 
@@ -97,7 +99,7 @@ def _exact(pairs: Sequence[Pair]) -> Tails | None:
     for done, pair in enumerate(varied):
         own = _distribution(pair, largest)
         # The number of sums never shrinks, so a hopeless convolution is left early.
-        if own is None or steps + len(chances) * max(len(own), len(varied) - done) > _MOST_STEPS:
+        if own is None or steps + len(chances) * len(own) * (len(varied) - done) > _MOST_STEPS:
             return None
         steps += len(chances) * len(own)
         joint: dict[int, float] = defaultdict(float)
@@ -121,7 +123,7 @@ def _distribution(pair: Pair, unit: float) -> dict[int, float] | None:
         top = max(pooled)
         high, low = pooled.count(top), pooled.count(0.0)
         sums = [
-            (k * top, comb(high, k) * comb(low, size - k) / shuffles)
+            (k * top, _hypergeometric(k, high, low, size))
             for k in range(max(0, size - low), min(size, high) + 1)
         ]
     elif shuffles <= _MOST_LISTED:
@@ -133,6 +135,16 @@ def _distribution(pair: Pair, unit: float) -> dict[int, float] | None:
     for total, chance in sums:
         chances[round((observed - total) * scale)] += chance
     return chances
+
+
+def _hypergeometric(k: int, high: int, low: int, size: int) -> float:
+    if high + low <= _MOST_SHUFFLED:
+        return comb(high, k) * comb(low, size - k) / comb(high + low, size)
+    return exp(_log_comb(high, k) + _log_comb(low, size - k) - _log_comb(high + low, size))
+
+
+def _log_comb(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
 
 def _points(pair: Pair) -> list[complex]:
@@ -155,12 +167,11 @@ def _relabellings(pairs: Sequence[Pair]) -> list[complex]:
         for drops in map(_every_drop, pairs):
             totals = [total + drop for total in totals for drop in drops]
         return totals
-    random = Random(SEED)
     heavy, light = _by_weight(pairs)
-    columns = [_normal_drops(light, random)] if light else []
+    columns: list[Sequence[complex]] = [_normal_drops(light)] if light else []
     for place, pair in enumerate(heavy):
         if pair.shuffles <= _MOST_LISTED:
-            columns.append(random.choices(_every_drop(pair), k=_DRAWS))
+            columns.append(_picker(pair.shuffles, place)(_every_drop(pair)))
         else:
             points = _points(pair)
             observed, at = sum(points[: len(pair.arm)]), points.__getitem__
@@ -169,9 +180,15 @@ def _relabellings(pairs: Sequence[Pair]) -> list[complex]:
     return [0j, *map(sum, zip(*columns, strict=True))]
 
 
+# Drawing is the slow part, and what is drawn depends on no value, so metrics share the draws.
+@lru_cache(maxsize=256)
+def _picker(shuffles: int, place: int) -> Callable[[list[complex]], Sequence[complex]]:
+    return itemgetter(*Random(SEED + 1 + place).choices(range(shuffles), k=_DRAWS))
+
+
 @lru_cache(maxsize=32)
 def _deals(trials: int, size: int, place: int) -> list[bytes]:
-    """Draw which trials get the arm's label. This is the slow part, so metrics share it."""
+    """Draw which trials get the arm's label."""
     random = Random(SEED + 1 + place)
     return [bytes(random.sample(range(trials), size)) for _ in range(_DRAWS)]
 
@@ -215,9 +232,15 @@ def _by_weight(pairs: Sequence[Pair]) -> tuple[list[Pair], list[_Moments]]:
     return heavy, light
 
 
-def _normal_drops(cases: Sequence[_Moments], random: Random) -> list[complex]:
+def _normal_drops(cases: Sequence[_Moments]) -> list[complex]:
     total = _Moments(*map(sum, zip(*cases, strict=True)))
     slope = total.covariance / total.imaginary
     shared = complex(slope, 1) * sqrt(total.imaginary)
     own = sqrt(max(0.0, total.real - slope * total.covariance))
-    return [total.mean + shared * random.gauss() + own * random.gauss() for _ in range(_DRAWS)]
+    return [total.mean + shared * first + own * second for first, second in _normal_draws()]
+
+
+@lru_cache(maxsize=1)
+def _normal_draws() -> list[tuple[float, float]]:
+    random = Random(SEED)
+    return [(random.gauss(), random.gauss()) for _ in range(_DRAWS)]
