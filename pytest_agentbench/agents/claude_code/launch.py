@@ -34,7 +34,7 @@ def launch(
 ) -> Finished:
     """Furnish the session's HOME and run the client to its end."""
     claude = program.find(assignment.conditions.environ)
-    _install_skills(assignment)
+    install_skills(assignment)
     settings = {
         "claudeMdExcludes": _instructions_above(assignment.workspace),
         # Here they outrank the `env` of a workspace's own settings.
@@ -57,7 +57,7 @@ def launch(
         argv,
         stdin=stdin + "\n",
         env={**_variables(assignment), **(routing or {}), **(credential or {})},
-        readable=[*program.installation(claude), *_servers_programs(assignment), *readable],
+        readable=[*program.installation(claude), *servers_programs(assignment), *readable],
         ports=ports,
     )
 
@@ -113,13 +113,13 @@ def _variables(assignment: Assignment) -> dict[str, str]:
     return variables
 
 
-def _install_skills(assignment: Assignment) -> None:
+def install_skills(assignment: Assignment, folder: str = ".claude") -> None:
     """Put skills in HOME, where they are in no snapshot and no `git status`."""
     if assignment.arm.skill_form != "installed":
         return
     for skill in assignment.arm.skills:
         for name, content in skill.files.items():
-            file = assignment.home / ".claude" / "skills" / skill.name / name
+            file = assignment.home / folder / "skills" / skill.name / name
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
             if content.startswith(b"#!"):
@@ -140,7 +140,7 @@ def _instructions_above(workspace: Path) -> list[str]:
     return [f"{folder}/{name}" for folder in literal for name in INSTRUCTIONS]
 
 
-def _servers_programs(assignment: Assignment) -> list[Path]:
+def servers_programs(assignment: Assignment) -> list[Path]:
     """Return the files that MCP servers' commands name. A folder could hold the answers."""
     own = (assignment.workspace, assignment.home, *assignment.writable)
     words = (word for server in assignment.arm.mcp_servers.values() for word in server.command)

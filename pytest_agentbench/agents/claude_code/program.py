@@ -15,18 +15,18 @@ from pytest_agentbench.values.text import clipped, printable
 INSTALL = "npm install -g @anthropic-ai/claude-code"
 
 
-def find(environ: Mapping[str, str]) -> Path:
-    """Return the real path of the user's `claude`, which an update in mid-run leaves in place."""
-    found = shutil.which("claude", path=environ.get("PATH", os.defpath))
+def find(environ: Mapping[str, str], name: str = "claude", install: str = INSTALL) -> Path:
+    """Return the real path of the user's client, which an update in mid-run leaves in place."""
+    found = shutil.which(name, path=environ.get("PATH", os.defpath))
     if found is None:
-        raise BadInput(f"There is no `claude` on PATH. Install it with `{INSTALL}`.")
+        raise BadInput(f"There is no `{name}` on PATH. Install it with `{install}`.")
     path = Path(found).absolute()
     # A version manager's shim is one program, which tells by its name what it should run.
     return path if path.parent.name == "shims" else path.resolve()
 
 
 @functools.cache
-def version(program: Path, search_path: str) -> str:
+def version(program: Path, search_path: str, install: str = INSTALL) -> str:
     """Return the version that the program reports."""
     with tempfile.TemporaryDirectory(prefix="agentbench-") as home:
         try:
@@ -46,7 +46,7 @@ def version(program: Path, search_path: str) -> str:
                 return number.group()
     raise BadInput(
         f"`{program} --version` failed: {clipped(said, 300) or 'it printed nothing'}\n"
-        f"Install it again with `{INSTALL}`."
+        f"Install it again with `{install}`."
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
@@ -19,7 +19,7 @@ def directories(home: Path, session_id: str, calls: Container[str]) -> dict[str,
     """Return where each of the calls started, by its id, as far as the logs say."""
     found: dict[str, str] = {}
     left = MAX_BYTES
-    for log in islice(_logs(home, session_id), MAX_LOGS):
+    for log in islice(logs(home, session_id), MAX_LOGS):
         waiting: set[str] = set()
         for entry in entries(log, left):
             if entry.get("type") not in ("assistant", "user"):
@@ -36,11 +36,13 @@ def directories(home: Path, session_id: str, calls: Container[str]) -> dict[str,
     return found
 
 
-def _logs(home: Path, session_id: str) -> Iterator[IO[bytes]]:
+def logs(
+    home: Path, session_id: str, below: Sequence[str] = (".claude", "projects")
+) -> Iterator[IO[bytes]]:
     """Yield the session's logs. The agent can write here, so no link is followed."""
     with suppress(OSError, RecursionError), ExitStack() as stack:
         parent = None
-        for name in (str(home), ".claude", "projects"):
+        for name in (str(home), *below):
             strict = 0 if parent is None else os.O_NOFOLLOW
             parent = os.open(name, os.O_RDONLY | os.O_DIRECTORY | strict, dir_fd=parent)
             stack.callback(os.close, parent)
