@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 
+from pytest_agentbench.reports.html.page import render_html
 from pytest_agentbench.reports.markdown import render_markdown
 from pytest_agentbench.reports.spreadsheet import render_csv
 from pytest_agentbench.reports.summary import Summary, summarize
@@ -16,10 +17,11 @@ FORMATS: Mapping[str, Callable[[Run, Summary], str]] = {
     # Escaping all but ASCII keeps control codes inert when the JSON goes to a terminal.
     "json": lambda _, summary: json.dumps(summary.model_dump(mode="json"), indent=2) + "\n",
     "csv": render_csv,
+    "html": render_html,
 }
 """By name, what returns a whole report that ends in a newline."""
 
-FILES: Mapping[str, str] = {"summary.json": "json", "report.md": "markdown"}
+FILES: Mapping[str, str] = {"summary.json": "json", "report.md": "markdown", "report.html": "html"}
 """The format of each file that is written into a run folder."""
 
 
