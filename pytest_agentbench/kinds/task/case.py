@@ -1,28 +1,153 @@
 """The fields of a task's case file."""
 
-from pydantic import Field, field_validator
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pytest_agentbench.values.case import Case
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from pytest_agentbench.kinds.task.expectations import Expectation
+from pytest_agentbench.values.case import Case, RelativePath
+from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.values.value import Value
 
 DEFAULT_TIMEOUT_S = 300.0
+INSTRUCTION_FILE = "instruction.md"
+REPORT = "{report}"
+BEHAVIOR = "behavior"
+
+
+def _whole_hash(commit: str) -> str:
+    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit):
+        raise ValueError(
+            f"{commit!r} is not a whole commit hash, and a name could move. "
+            "`git rev-parse` gives the hash"
+        )
+    return commit
+
+
+Commit = Annotated[str, AfterValidator(_whole_hash)]
+Script = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$")]
+Seconds = Annotated[float, Field(gt=0, strict=True)]
+
+
+class Repository(Value):
+    """A git repository at a commit, in place of `before/`."""
+
+    source: str = Field(pattern=r"^[^-\x00][^\x00]*$")
+    """A URL, or a path that is absolute or relative to the case or to a folder above it."""
+    commit: Commit
+    """The whole hash of the commit that the agent starts from."""
+    reference: Commit | None = None
+    """The whole hash of the commit whose tree is the reference."""
+    folder: RelativePath | None = None
+    """The folder of the repository that becomes the workspace; by default all of it."""
+    exclude: tuple[RelativePath, ...] = ()
+    """Globs that are left out of both trees."""
+
+
+class Setup(Value):
+    """Dependencies that are installed once, and shared by every trial."""
+
+    commands: tuple[Script, ...] = Field(min_length=1)
+    """Bash commands that run in turn, with the network, in a copy of the start."""
+    files: tuple[RelativePath, ...] | None = None
+    """Globs of the files that decide what is installed; by default the whole start."""
+    keep: tuple[RelativePath, ...] = ()
+    """Globs of what else the commands make that trials need, beside virtualenvs and
+    `node_modules`."""
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], str] = {}
+    """Variables for the commands, the agent and the tests. `{tools}` is a folder that is kept."""
+    timeout: Seconds = 1800
+    """Seconds that each command may take."""
+
+
+class Tests(Value):
+    """A test command, judged by the results that it names."""
+
+    __test__ = False
+
+    command: Script
+    """A bash command that runs at the top of the tree. `{report}` is a new file to write to."""
+    format: Literal["junit", "go", "tap", "libtest"]
+    """How the results are written: JUnit XML, `go test -json`, TAP, or as by `cargo test`."""
+    report: RelativePath | None = None
+    """A glob of the reports that the command writes in the tree, if it cannot take `{report}`."""
+    from_reference: tuple[RelativePath, ...] = ()
+    """Globs of held-out files that are taken from the reference, as well as `tests_after/`."""
+    fail_to_pass: tuple[str, ...] = ()
+    """Tests that must pass, and that do not at the start."""
+    pass_to_pass: tuple[str, ...] | None = None
+    """The other tests that must pass; by default all that the reference, or else the start,
+    passes."""
+    ignore: tuple[str, ...] = ()
+    """Tests that are not judged, such as those that the reference fails. `*` is any text."""
+    protect: tuple[RelativePath, ...] = ()
+    """Globs that are put back as they were at the start, beside tests and runner settings."""
+    unprotect: tuple[RelativePath, ...] = ()
+    """Globs that stay as the agent left them, though they look like tests or runner settings."""
+
+    @model_validator(mode="after")
+    def _one_place_for_results(self) -> Self:
+        if self.report and REPORT in self.command:
+            raise ValueError(f"the command has {REPORT}, so `report` would not be read. Keep one")
+        return self
 
 
 class TaskCase(Case):
-    """Something to do to `before/`, judged by `tests_after/`."""
+    """Something to do to a tree, judged by held-out tests, by checks written as data, or both."""
 
     instruction: str
-    """What the agent is asked to do."""
-    test_timeout: float | None = Field(default=None, gt=0, strict=True)
+    """What the agent is asked to do. It may be in `instruction.md` instead."""
+    repository: Repository | None = None
+    """Where the start comes from, if not from `before/`."""
+    setup: Setup | None = None
+    """What to install for the agent and the tests."""
+    tests: Tests | None = None
+    """The test command. Without it, `tests_after/` is a folder of pytest tests."""
+    test_timeout: Seconds | None = None
     """Seconds that the held-out tests may take. By default it follows the reference's time."""
+    checks: tuple[Expectation, ...] = ()
+    """Checks on the answer, files, commands and skills, which need no tests or reference."""
+    reference_answer: str | None = None
+    """The final answer that the reference gives."""
 
-    @field_validator("instruction")
+    @model_validator(mode="before")
     @classmethod
-    def _not_blank(cls, instruction: str) -> str:
-        if not instruction.strip():
-            raise ValueError("must say what the agent is to do")
-        return instruction
+    def _instruction_from_file(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and isinstance(fields.get("file"), Path):
+            file = fields["file"].with_name(INSTRUCTION_FILE)
+            if file.exists():
+                text = read_text(file).strip()
+                if fields.get("instruction", text) != text:
+                    raise ValueError(
+                        f"both `instruction` and {INSTRUCTION_FILE} are given. Keep one"
+                    )
+                return {**fields, "instruction": text}
+        return fields
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if not self.instruction.strip():
+            raise ValueError("instruction: must say what the agent is to do")
+        names = [BEHAVIOR, *(each.name for each in self.checks if each.name)]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"checks: the name {twice!r} is taken. Choose another")
+        return self
 
     @property
     def timeout(self) -> float:
         """The longest that one run of the held-out tests can take."""
         return self.test_timeout or DEFAULT_TIMEOUT_S
+
+    @property
+    def named_checks(self) -> dict[str, Expectation]:
+        """Each check by its name, or else as `file`, `file-2` and so on."""
+        taken, named = {each.name for each in self.checks}, {}
+        for each in self.checks:
+            name, number = each.name or each.on, 1
+            while not each.name and name in taken:
+                name = f"{each.on}-{(number := number + 1)}"
+            taken.add(name)
+            named[name] = each
+        return named
