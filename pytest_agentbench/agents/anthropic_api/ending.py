@@ -17,12 +17,16 @@ STOPS: dict[str | None, Ending] = {
     "pause_turn": "truncated",
     "refusal": "refused",
 }
+UNPARSABLE = "Failed to parse input at pos"
+"""How llama.cpp's server reports, as a fault of its own, output that is not UTF-8 or not a call."""
 
 
 def ending_of(exchange: Exchange) -> tuple[Ending, str]:
     """Return how the call ended and why, or raise if there is nothing fair to judge."""
     call = exchange.ledger.last
     if call and call.fault and call.fault.type != "abandoned":
+        if UNPARSABLE in (said := exchange.reply.server_error or call.fault.message):
+            return "malformed", f"The server could not read what the model wrote. {said}"
         if call.fault.ending == "truncated" and call.reading.usage is None:
             raise TooLarge(f"The request is more than the model can read. {call.fault}")
         if call.fault.ending is None:

@@ -40,6 +40,8 @@ class Reply:
     def __init__(self) -> None:
         self.complete = False
         """Whether its last part has come."""
+        self.server_error = ""
+        """What llama.cpp's server gave up with. Its error event is not shaped like the API's."""
         self._blocks: list[Block] = []
         self._open: dict[int, Block] = {}
 
@@ -60,6 +62,8 @@ class Reply:
                 if isinstance(content := part.get("content"), list):
                     self._blocks = [Block(each) for each in content if isinstance(each, dict)]
                 self.complete = True
+            case "server_error":
+                self.server_error = str(part.get("message"))
 
     @property
     def text(self) -> str:

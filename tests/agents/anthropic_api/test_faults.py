@@ -9,7 +9,7 @@ from pytest_agentbench.agents.relay.faults import Fault
 from pytest_agentbench.agents.relay.ledger import Ledger
 from pytest_agentbench.agents.scripted.messages import ScriptedMessages
 from pytest_agentbench.agents.scripted.script import Drop, Hang, Status, StreamError
-from pytest_agentbench.agents.scripted.server import Response
+from pytest_agentbench.agents.scripted.server import Response, event_response
 from pytest_agentbench.values.errors import (
     ArmBroken,
     NoVerdict,
@@ -89,6 +89,22 @@ def test_a_model_that_is_still_writing_at_the_limit_is_judged():
 def test_filtered_output_is_a_refusal(tmp_path):
     blocked = Status(400, "Output blocked by content filtering policy")
     assert ask(assigned(tmp_path), blocked).work.ending == "refused"
+
+
+def llama_error(message):
+    error = {"code": 500, "message": message, "type": "server_error"}
+    return event_response([{"type": "message_start", "message": {}}, error])
+
+
+@pytest.mark.parametrize("sent_as", [llama_error, lambda message: Status(500, message)])
+def test_output_that_llama_cpp_cannot_parse_is_the_models_failure(tmp_path, sent_as):
+    work = ask(assigned(tmp_path), sent_as("Failed to parse input at pos 22: babble")).work
+    assert work.ending == "malformed"
+    assert "babble" in work.transcript.steps[-1].text
+
+
+def test_any_other_error_of_llama_cpp_is_an_outage(tmp_path):
+    assert type(failure_of(assigned(tmp_path), llama_error("Compute error."))) is Outage
 
 
 def test_tokens_and_cost_are_exact_and_name_the_model_that_answered(tmp_path):
