@@ -53,7 +53,7 @@ def sentence(cases: int, trials: int, question: int, *, comparisons: int = 1) ->
     if smallest is not None and smallest <= _WORTH_SEEING:
         return seen
     if question == 2:
-        return f"{seen} Add cases or trials to see less."
+        return f"{seen} More cases or more trials would help."
     needed = _cases_needed(max(1, trials), comparisons)
     return f"{seen} Add cases, not trials: 20 points takes about {needed} cases."
 
