@@ -28,15 +28,15 @@ def evidence_of(run: Run, key: TrialKey, packer: Packer, room: int) -> Shown:
     """Return all that is shown of a trial, in about `room` characters beside its prompts."""
     record = run.records.get(key)
     file = (trial_folder(run.folder, key) / ATTEMPT_FILE).relative_to(run.folder).as_posix()
+    shown: Shown = {}
     try:
-        attempt = run.attempt(key)
-        fault = None if attempt else f"No attempt is stored: the run folder has no {file}."
+        if (attempt := run.attempt(key)) is None:
+            shown["fault"] = f"No attempt is stored: the run folder has no {file}."
     except (BadInput, OSError) as error:
         attempt = None
         cause = one_line(without_paths(str(error).replace(str(run.folder / file), file)), 400)
-        fault = f"The stored attempt is damaged. {cause}"
+        shown |= {"fault": f"The stored attempt is damaged. {cause}", "damaged": True}
     cutter = _Cutter(packer, attempt, record, room)
-    shown: Shown = {"fault": fault}
     if record:
         shown |= _record(record, cutter)
     if attempt:
