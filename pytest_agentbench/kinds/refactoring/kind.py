@@ -52,7 +52,7 @@ class Refactoring(Kind[RefactoringCase]):
         validate_case(case)
 
     def prepare(self, case: RefactoringCase, sandbox: Sandbox) -> None:
-        expected_passes(case, sandbox, timeout=case.test_timeout)
+        expected_passes(case, sandbox, timeout=case.timeout)
         reference_result(case, sandbox)
 
     def reference(self, case: RefactoringCase) -> Sequence[Solution]:
@@ -80,7 +80,8 @@ class Refactoring(Kind[RefactoringCase]):
                 # The code lies behind a link, which is never followed: there is none to judge.
                 collateral = check_of("collateral", file_faults(case, snapshot))
                 return Verdict(checks=(compiles, collateral), metrics=metrics)
-            behavior = behavior_check(case, candidate, sandbox, timeout=case.test_timeout)
+            soon = case.test_timeout is None
+            behavior = behavior_check(case, candidate, sandbox, timeout=case.timeout, soon=soon)
             shape = shape_check(case, versions.candidate)
             collateral = collateral_check(case, snapshot, versions)
             if behavior.passed and shape.passed and collateral.passed:

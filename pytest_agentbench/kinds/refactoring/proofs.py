@@ -42,7 +42,7 @@ def _reference_passes(case: RefactoringCase, prover: Prover) -> str | None:
 
 def _before_passes_its_tests(case: RefactoringCase, prover: Prover) -> str | None:
     before = case.folder / "before"
-    result = visible_tests(before, VISIBLE, case, prover.sandbox, timeout=case.test_timeout)
+    result = visible_tests(before, VISIBLE, case, prover.sandbox, timeout=case.timeout)
     if (failing := result.having(FAILING)) or result.cut_short:
         return f"before/ should pass its own tests.\n{result.explain(failing)}"
     return None if result.having(PASSING) else f"before/{VISIBLE}/ has no test that passes."

@@ -115,7 +115,7 @@ def _rebound(before: Body, reference: Body, candidate: Body) -> Iterator[str]:
     for name, nodes in candidate.names.items():
         was, wanted = before.binders(name), reference.binders(name)
         if was or wanted:
-            rebound = was == wanted and name != "__all__" and candidate.binders(name) - was
+            rebound = was == wanted and name != "__all__" and not candidate.binders(name) <= was
         elif in_class:
             # A new special method changes what every instance does.
             rebound = name.startswith("__") and name.endswith("__")

@@ -43,9 +43,7 @@ def failing_tests(case: RefactoringCase, versions: Versions, sandbox: Sandbox) -
     reference = reference_result(case, sandbox)
     if not (expected := reference.having(PASSING)):
         return
-    result = visible_tests(
-        versions.candidate.folder, VISIBLE, case, sandbox, timeout=case.test_timeout
-    )
+    result = visible_tests(versions.candidate.folder, VISIBLE, case, sandbox, timeout=case.timeout)
     passed = result.having(PASSING)
     failing = result.having(FAILING) - reference.having(FAILING)
     skipped = (expected & result.outcomes.keys()) - passed
@@ -61,7 +59,7 @@ def reference_result(case: RefactoringCase, sandbox: Sandbox) -> SuiteResult:
     digest = grading_digest(case, sandbox)
     if digest not in _references:
         after = case.folder / "after"
-        result = visible_tests(after, VISIBLE, case, sandbox, timeout=case.test_timeout)
+        result = visible_tests(after, VISIBLE, case, sandbox, timeout=case.timeout)
         if result.cut_short and (after / VISIBLE).exists():
             detail = f"The visible tests of the reference of case {case.id}: {result.cut_short}"
             raise TrialError("bad_reference", detail)
@@ -78,7 +76,8 @@ def _tests(tree: Sources) -> list[tuple[Module, Function]]:
         (module, last)
         for module in tree.modules()
         if module.path.startswith(f"{VISIBLE}/")
-        for scope in (module.tree, *(c for c in module.tree.body if isinstance(c, ast.ClassDef)))
+        for scope in (module.tree, *module.tree.body)
+        if isinstance(scope, ast.Module | ast.ClassDef)
         for name, (*_, last) in module.names(scope).items()
         if name.startswith("test") and isinstance(last, Function)
     ]
