@@ -1,0 +1,56 @@
+"""Refunds at a concert hall's box office. Money is in cents."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+FULL_REFUND_NOTICE = timedelta(days=14)
+LAST_NOTICE = timedelta(hours=48)
+
+
+class NoRefund(Exception):
+    """Its message is shown to the customer."""
+
+
+@dataclass
+class Concert:
+    starts: datetime
+    cancelled: bool = False
+
+
+@dataclass
+class Ticket:
+    concert: Concert
+    price: int
+    booking_fee: int = 0
+    flexible: bool = False
+    scanned: bool = False
+    refunded: bool = False
+
+
+def refund_due(ticket, now):
+    """Return what a ticket is worth if it is handed back now."""
+    if not ticket.refunded:
+        if not ticket.concert.cancelled:
+            if not ticket.scanned:
+                notice = ticket.concert.starts - now
+                if notice >= LAST_NOTICE or (ticket.flexible and notice > timedelta(0)):
+                    if ticket.flexible or notice >= FULL_REFUND_NOTICE:
+                        amount = ticket.price
+                    else:
+                        amount = ticket.price // 2
+                else:
+                    raise NoRefund("it is too late to return this ticket")
+            else:
+                raise NoRefund("this ticket has been used")
+        else:
+            amount = ticket.price + ticket.booking_fee
+    else:
+        raise NoRefund("this ticket has already been refunded")
+    return amount
+
+
+def refund(ticket, now):
+    """Take a ticket back, and return what to pay out."""
+    amount = refund_due(ticket, now)
+    ticket.refunded = True
+    return amount
