@@ -30,6 +30,12 @@ def no_real_models(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def session_home(no_real_models):
+    """The HOME under which an ordinary user's podman keeps the test image."""
+    return Path(os.environ["HOME"])
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

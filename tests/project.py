@@ -40,8 +40,9 @@ class Note(Kind):
             raise KeyError("a bug in the grader")
         with restored(case.folder / "before", attempt.snapshot, attempt.blobs) as tree:
             note = tree / "note.txt"
-            text = " ".join(note.read_text().split()) if note.is_file() else ""
-        return Verdict(checks=[Check(name="note", passed=text == case.wanted, detail=repr(text))])
+            raw = note.read_bytes() if note.is_file() else b""
+        text = b" ".join(raw.split()).decode(errors="surrogateescape")
+        return Verdict(checks=[Check(name="note", passed=text == case.wanted, detail=text)])
 
 
 def pytest_agentbench_kinds():

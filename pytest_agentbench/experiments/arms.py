@@ -111,7 +111,7 @@ class _Reader:
 
     def command(self, argv: Sequence[str]) -> tuple[str, ...]:
         """Anchor each word that names a file of the user's, since it runs in the workspace."""
-        start = next(iter(self._experiment.kind.workspaces(self._case).values()))
+        start = self._experiment.start_of(self._case)
         words = []
         for index, word in enumerate(argv):
             on_path = index == 0 and "/" not in word

@@ -1,6 +1,8 @@
 """Loading cases, each with the experiment that it belongs to."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ from pytest_agentbench.experiments.registry import Registry
 from pytest_agentbench.experiments.settings import ExperimentSettings
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.values.case import Case
-from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.errors import BadInput, NothingToCheck
 from pytest_agentbench.values.loading import read_table, validated
+from pytest_agentbench.values.plan import PlannedCase, PlannedExperiment
 
 
 class Catalog:
@@ -24,6 +27,8 @@ class Catalog:
         self._settings: dict[Path, ExperimentSettings] = {}
         self._experiments: dict[str, Experiment] = {}
         self._cases: dict[Path, tuple[Experiment, Case]] = {}
+        self._functions: dict[str, Experiment] = {}
+        self._unchecked: dict[Path, NothingToCheck] = {}
         self._ids: dict[tuple[str, str], Path] = {}
 
     def is_wanted(self, case_file: Path) -> bool:
@@ -35,9 +40,41 @@ class Catalog:
 
     def load(self, file: Path) -> tuple[Experiment, Case]:
         """Return the case in a file, and its experiment."""
-        if file not in self._cases:
-            self._cases[file] = self._load(file)
-        return self._cases[file]
+        loaded = self._loaded(file)
+        if file in self._unchecked:
+            raise self._unchecked[file]
+        return loaded
+
+    def borrow(
+        self, name: str, file: Path, folder: str | Path, overrides: Mapping[str, Any]
+    ) -> list[tuple[Experiment, Case]]:
+        """Return the cases in a folder as those of a test function, which brings its own checks."""
+        places = [
+            Path(os.path.normpath(base / folder)) for base in (self.layout.project, file.parent)
+        ]
+        place = next((each for each in places if each.is_dir()), places[0])
+        files = replace(self.layout, roots=[*self.layout.roots, place]).case_files(place)
+        loaded = [self._loaded(each) for each in files]
+        owners = list(dict.fromkeys(experiment for experiment, _ in loaded))
+        if len(owners) != 1:
+            found = f"the experiments {', '.join(e.name for e in owners)}" if owners else "no case"
+            raise BadInput(f"{name}: {place} holds {found}. Name the cases of one experiment.")
+        self._functions[name] = own = owners[0].borrowed(name, file, overrides)
+        return [(own, case) for _, case in loaded]
+
+    def load_planned(
+        self, planned: PlannedExperiment, case: PlannedCase
+    ) -> tuple[Experiment, Case]:
+        """Return a case that a plan names, under the test function that the plan has it under."""
+        file = self.layout.absolute(case.path)
+        if planned.function is None:
+            return self.load(file)
+        owner, loaded = self._loaded(file)
+        function, design = self.layout.absolute(planned.function), {"design": planned.design}
+        # Only collection can read a marker. The digest of its file stands for what it says.
+        if planned.name not in self._functions:
+            self._functions[planned.name] = owner.borrowed(planned.name, function, design)
+        return self._functions[planned.name], loaded
 
     def cases_of(self, experiment: Experiment) -> list[Case]:
         """Return all the cases of an experiment, selected or not."""
@@ -45,6 +82,11 @@ class Catalog:
         files = self.layout.case_files(experiment.folder)
         loaded = (self.load(f) for f in files if self.layout.experiment_file(f.parent) == own)
         return [case for owner, case in loaded if owner is experiment]
+
+    def _loaded(self, file: Path) -> tuple[Experiment, Case]:
+        if file not in self._cases:
+            self._cases[file] = self._load(file)
+        return self._cases[file]
 
     def _load(self, file: Path) -> tuple[Experiment, Case]:
         if all((file.parent / name).exists() for name in CASE_FILES):
@@ -58,7 +100,10 @@ class Catalog:
         defaults = {"id": file.parent.name if within == "." else within}
         given = {**defaults, **fields, "kind": experiment.kind.name, "file": file}
         case: Case = validated(experiment.kind.case_model, given, file)
-        experiment.kind.validate(case)
+        try:
+            experiment.kind.validate(case)
+        except NothingToCheck as problem:
+            self._unchecked[file] = problem
         twin = self._ids.setdefault((experiment.name, case.id), file)
         if twin != file:
             raise BadInput(f"{file}: id: {case.id!r} is also the id of {twin}. Change one.")

@@ -1,5 +1,6 @@
 """An experiment, loaded: its kind, its arms and its prompts."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,12 @@ from pytest_agentbench.experiments.inheritance import flatten
 from pytest_agentbench.experiments.settings import ExperimentSettings, SourceTable
 from pytest_agentbench.experiments.sources import Content, Sources
 from pytest_agentbench.kinds.protocol import Kind
+from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput, nearest
+from pytest_agentbench.values.loading import read_text, validated
+from pytest_agentbench.values.value import digest_of
+
+MARKER_SETTINGS = ("runs", "baseline", "design")
 
 
 class Experiment:
@@ -31,6 +37,10 @@ class Experiment:
         self.settings = settings
         self.where = where
         """Its file, for messages."""
+        self.function: Path | None = None
+        """The file of the test function that borrows the folder's cases and arms, if one does."""
+        self.grader = kind.version
+        """What changes whenever its checks may."""
         self.sources = Sources(folder, project)
         flat, self._stands_for = flatten(settings.arms, {**builtin.ARMS, **kind.arms}, where)
         self.listed = tuple(cell for cells in self._stands_for.values() for cell in cells)
@@ -39,6 +49,22 @@ class Experiment:
         self.arms = {name: flat[name] for name in taken}
         """Every arm that it takes."""
         self._refuse_unknown_names()
+
+    def borrowed(self, name: str, file: Path, overrides: Mapping[str, Any]) -> "Experiment":
+        """Return the experiment of a test function, which has a design and checks of its own."""
+        for key in overrides.keys() - set(MARKER_SETTINGS):
+            raise BadInput(f"{name}: the marker takes no {key!r}. {nearest(key, MARKER_SETTINGS)}")
+        own = copy.copy(self)
+        own.name, own.function = name, file
+        given = {**dict(self.settings), "design": {}, **overrides}
+        own.settings = validated(ExperimentSettings, given, name)
+        own.grader = f"{self.grader}+{digest_of(read_text(file))[:12]}"
+        own._refuse_unknown_names()
+        return own
+
+    def start_of(self, case: Case) -> Path:
+        """Return the tree that the agent starts in."""
+        return next(iter(self.kind.workspaces(case).values()))
 
     def arms_named(self, names: Sequence[str]) -> list[str]:
         """Return those of the names that it takes, a matrix's name standing for all its arms."""

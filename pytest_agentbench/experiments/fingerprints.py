@@ -44,7 +44,7 @@ def experiment_inputs(experiment: Experiment) -> dict[str, str]:
     """Return the grader's version, the kind's prompts and the design."""
     design = experiment.settings.design.model_dump(mode="json", exclude_defaults=True)
     return {
-        "grader": f"{experiment.kind.name} {experiment.kind.version}",
+        "grader": f"{experiment.kind.name} {experiment.grader}",
         **{f"prompt {each.name}": each.digest for each in experiment.templates.values()},
         **{f"design: {key}": json.dumps(value, sort_keys=True) for key, value in design.items()},
     }

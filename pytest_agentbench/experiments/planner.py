@@ -20,6 +20,7 @@ from pytest_agentbench.sandboxes.container import Container
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.store.mask import Mask
 from pytest_agentbench.store.writer import now
+from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput, nearest
 from pytest_agentbench.values.inputs import changes_between, listed
@@ -165,6 +166,14 @@ class Planner:
             self._arms[key].agent.declines(trial.case)
         return self._arms[key]
 
+    def arm_shown(self, trial: Trial) -> Arm:
+        """Return a trial's arm; in a regrade, which resolves none, what the plan knows of it."""
+        if not (self.request.regrade and self.request.stored):
+            return self.arm_of(trial).arm
+        planned = next(e for e in self.request.stored.experiments if e.name == trial.key.experiment)
+        arm = next(arm for arm in planned.arms if arm.name == trial.arm)
+        return Arm(name=arm.name, agent=arm.agent, model=arm.model)
+
     def edits_to(self, case: Case) -> list[str]:
         """Say how a case's files have changed since they were planned."""
         return changes_between(self._case_inputs[case.file], fingerprints.case_inputs(case))
@@ -174,7 +183,7 @@ class Planner:
         trials: list[Trial] = []
         for planned in plan.experiments:
             for each in planned.cases:
-                experiment, case = self.catalog.load(self.catalog.layout.absolute(each.path))
+                experiment, case = self.catalog.load_planned(planned, each)
                 if (experiment.name, case.id) != (planned.name, each.id):
                     raise BadInput(
                         f"{case.file}: the run knows this as {each.id} of {planned.name}, "
@@ -226,8 +235,7 @@ class Planner:
             )
             # A regrade needs no arm, so it works after an arm's files are gone.
             for trial in () if self.request.regrade else {t.arm: t for t in trials}.values():
-                start = next(iter(experiment.kind.workspaces(case).values()))
-                on_cases[trial.arm].append((self.arm_of(trial), start))
+                on_cases[trial.arm].append((self.arm_of(trial), experiment.start_of(case)))
                 inputs.append(fingerprints.arm_inputs(self.arm_of(trial)))
         arms = before.arms if before else tuple(describe_arm(a) for a in on_cases.values() if a)
         arms = tuple(arm for arm in arms if any(arm.name in case.trials for case in cases))
@@ -235,7 +243,10 @@ class Planner:
             name=experiment.name,
             folder=self.catalog.layout.shown(experiment.folder),
             kind=experiment.kind.name,
-            grader=experiment.kind.version,
+            grader=experiment.grader,
+            function=self.catalog.layout.shown(experiment.function)
+            if experiment.function
+            else None,
             baseline=before.baseline
             if before
             else self._baseline(experiment, [a.name for a in arms]),

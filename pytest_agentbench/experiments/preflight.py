@@ -52,7 +52,7 @@ def drift_of(experiment: Experiment, catalog: Catalog) -> tuple[Path | None, lis
 
 def check_seal(experiment: Experiment, catalog: Catalog) -> Seal | None:
     """Refuse a sealed experiment that has changed without a logged deviation."""
-    sealed = SealedExperiment.find(experiment.folder)
+    sealed = None if experiment.function else SealedExperiment.find(experiment.folder)
     if sealed is None:
         return None
     if changes := changes_between(sealed.inputs, sealed_inputs(experiment, catalog)):
@@ -66,7 +66,7 @@ def check_seal(experiment: Experiment, catalog: Catalog) -> Seal | None:
 
 def is_sealed(experiment: Experiment) -> bool:
     """Whether an experiment has a seal."""
-    return (experiment.folder / SEAL_FILE).exists()
+    return not experiment.function and (experiment.folder / SEAL_FILE).exists()
 
 
 def check_git() -> None:

@@ -25,8 +25,21 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Register the parts that the options ask for."""
+    """Register the marker, and the parts that the options ask for."""
+    config.addinivalue_line(
+        "markers",
+        f"{options.MARKER}(folder, runs=, baseline=, design=): run this function as an "
+        "experiment, on the cases and arms of a folder.",
+    )
     if options.is_on(config, config.option) and not config.option.help:
         from pytest_agentbench.plugin.assembly import switch_on
 
         switch_on(config)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Skip the functions that are experiments, unless a run is asked for."""
+    if not options.is_run(config.option):
+        for item in items:
+            if item.get_closest_marker(options.MARKER):
+                item.add_marker(pytest.mark.skip("An experiment on agents: run it with --arms."))

@@ -44,6 +44,7 @@ def usage_errors() -> Iterator[None]:
 def _set_up_run(config: pytest.Config, environ: dict[str, str]) -> None:
     from pytest_agentbench.experiments.planner import Planner
     from pytest_agentbench.plugin import channel
+    from pytest_agentbench.plugin.functions import Functions
     from pytest_agentbench.plugin.request import read_request
     from pytest_agentbench.plugin.running import Running
     from pytest_agentbench.plugin.selection import Selection
@@ -80,6 +81,7 @@ def _set_up_run(config: pytest.Config, environ: dict[str, str]) -> None:
     plugins.register(Collection(catalog, selection), "agentbench-collection")
     running = Running(planner, folder, (lambda: link) if is_worker else supervision.link)
     plugins.register(running, "agentbench-running")
+    plugins.register(Functions(planner, selection), "agentbench-functions")
 
 
 def _typed_paths(config: pytest.Config, only_ours: bool) -> list[str]:

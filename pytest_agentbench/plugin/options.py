@@ -7,6 +7,7 @@ import pytest
 
 from pytest_agentbench.experiments.layout import ROOTS_SETTING
 
+MARKER = "agentbench"
 NEED_A_RUN = ("bench_out", "bench_rehearse", "bench_shard", "bench_fail_under", "bench_baseline")
 """Options that would mislead if they were ignored. The others may stand in `addopts`."""
 

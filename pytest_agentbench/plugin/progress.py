@@ -35,13 +35,15 @@ class Progress:
             threading.Thread(target=self._tick, daemon=True).start()
 
     def close(self) -> None:
-        """Take the live line away."""
+        """Take the live line away, or end the log with the last count."""
         with self._writing:
             self._over.set()
             self._write(_ERASE)
             if self._screen is not None:
                 os.close(self._screen)
                 self._screen = None
+            elif self._total:
+                self._terminal.write(f"\n{self._line()}")
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_logstart")
     def pytest_before_a_trial(self) -> Generator[None]:
@@ -55,11 +57,10 @@ class Progress:
     def pytest_runtest_logfinish(self) -> Generator[None]:
         yield from self._making_room()
         now = time.monotonic()
-        last = self._controller.progress.done == self._total
-        if self._screen is None and self._total and (last or now - self._logged >= LOG_EVERY_S):
+        midway = self._controller.progress.done < self._total
+        if self._screen is None and midway and now - self._logged >= LOG_EVERY_S:
             self._logged = now
             self._terminal.write(f"\n{self._line()}\n")
-            self._total *= not last
 
     def _making_room(self) -> Generator[None]:
         with self._writing:

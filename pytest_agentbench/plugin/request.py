@@ -87,7 +87,11 @@ def _continuing(request: Request, old: Run) -> Request:
     plan = old.plan
     if request.rehearsal and not plan.rehearsal:
         raise BadInput(f"{old.folder} is a live run, and a rehearsal cannot join it.")
-    files = (case.path for experiment in plan.experiments for case in experiment.cases)
+    files = (
+        f"{each.function}::{each.name.partition('::')[2]}" if each.function else case.path
+        for each in plan.experiments
+        for case in each.cases
+    )
     return request.model_copy(
         update={
             "stored": plan,

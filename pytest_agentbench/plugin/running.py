@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ import pytest
 
 from pytest_agentbench.experiments.planner import Planner
 from pytest_agentbench.experiments.trial import Trial
-from pytest_agentbench.plugin.collection import parameter_of
 from pytest_agentbench.plugin.display import failure_text, properties_of
+from pytest_agentbench.plugin.state import as_outcome, state_of, trial_of
 from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.store.lock import locked
 from pytest_agentbench.store.run import trial_folder
@@ -20,29 +19,13 @@ from pytest_agentbench.trials.conductor import Conductor
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
 from pytest_agentbench.trials.mirror import Mirror
-from pytest_agentbench.trials.records import errors_as, reach_of, record_of
+from pytest_agentbench.trials.records import reach_of, record_of
 from pytest_agentbench.values.attempt import Attempt
 from pytest_agentbench.values.errors import NoVerdict, RunHalted, TrialError, TrialSkipped
 from pytest_agentbench.values.record import Record
-from pytest_agentbench.values.text import printable
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.values.verdict import Verdict
 from pytest_agentbench.workspaces.scratch import scratch_folder
-
-TRIAL = "_agentbench_trial"
-
-
-@dataclass
-class _State:
-    """What an item has come to so far."""
-
-    journal: Journal | None = None
-    result: Verdict | NoVerdict | None = None
-    record: Record | None = None
-    kept: Path | None = None
-
-
-_STATE = pytest.StashKey[_State]()
 
 
 def trial(_agentbench_attempt: Attempt, _agentbench_verdict: Verdict) -> None:
@@ -70,7 +53,7 @@ class Running:
     ) -> Iterator[Journal]:
         key, link, mask = _agentbench_trial.key, self._link(), self._planner.mask
         with ExitStack() as stack:
-            with _as_outcome(request, "store_failed") as state:
+            with as_outcome(request.node, "store_failed") as state:
                 if self._folder is None:
                     folder = stack.enter_context(scratch_folder())
                     journal = Journal(folder, mask, Mirror(folder, key, link).send_changes)
@@ -97,7 +80,7 @@ class Running:
             return
         conditions, keep = planner.conditions(trial.experiment), planner.request.keep
         with ExitStack() as stack:
-            with _as_outcome(request, "setup_failed") as state:
+            with as_outcome(request.node, "setup_failed") as state:
                 # The same on a resume, and with nothing in it that tells the agent its arm.
                 name = digest_of([planner.request.id, *trial.key])[:16]
                 scratch = stack.enter_context(scratch_folder(name, keep=keep))
@@ -124,7 +107,7 @@ class Running:
         _agentbench_conductor: Conductor | None,
     ) -> Attempt:
         """Run the agent's sessions."""
-        with _as_outcome(request, "session_failed"):
+        with as_outcome(request.node, "session_failed"):
             if _agentbench_conductor:
                 _agentbench_conductor.drive()
         return _agentbench_journal.attempt
@@ -136,7 +119,7 @@ class Running:
         """Grade in a fixture, so that a grader that breaks is an error and not a failure."""
         trial = _agentbench_trial
         sandbox = self._planner.conditions(trial.experiment).sandbox
-        with _as_outcome(request, "grader_failed") as state:
+        with as_outcome(request.node, "grader_failed") as state:
             verdict = trial.experiment.kind.grade(trial.case, _agentbench_attempt, sandbox)
             self._refuse_edited_case(trial)
             state.result = verdict = Verdict(**self._planner.mask.json(verdict.model_dump()))
@@ -146,15 +129,14 @@ class Running:
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        trial: Trial | None = parameter_of(item, TRIAL)
-        state = item.stash.setdefault(_STATE, _State())
+        trial, state = trial_of(item), state_of(item)
         if trial and state.record is None and (call.excinfo or call.when == "call"):
             state.record = self._finish(trial, state.result or _foreign_fault(call), state.journal)
             item.user_properties += properties_of(state.record, none="").items()
             if state.kept:
                 item.user_properties.append(("workspace", str(state.kept)))
         report = yield
-        if trial and state.record and report.skipped:
+        if trial and state.record and state.record.outcome == "skipped" and call.when != "teardown":
             reason = f"{state.record.reason}: {state.record.detail}"
             report.longrepr = (str(trial.case.file), 1, reason)
         if call.when == "teardown":
@@ -165,8 +147,8 @@ class Running:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_json_runtest_metadata(self, item: pytest.Item) -> dict[str, Any]:
-        state = item.stash.get(_STATE, None)
-        return properties_of(state.record, none=None) if state and state.record else {}
+        record = state_of(item).record
+        return properties_of(record, none=None) if record else {}
 
     def _finish(self, trial: Trial, result: Verdict | NoVerdict, journal: Journal | None) -> Record:
         attempt = journal.attempt if journal else None
@@ -184,24 +166,11 @@ class Running:
             raise RunHalted("case_changed", detail)
 
 
-@contextmanager
-def _as_outcome(request: pytest.FixtureRequest, reason: str) -> Iterator[_State]:
-    """End the item as pytest's own error or skip, with our message in place of a traceback."""
-    state = request.node.stash.setdefault(_STATE, _State())
-    try:
-        with errors_as(reason):
-            yield state
-    except NoVerdict as fault:
-        state.result = fault
-        text = printable(state.journal.mask.text(str(fault)) if state.journal else str(fault))
-        if fault.outcome == "skipped":
-            raise pytest.skip.Exception(text) from None
-        raise pytest.fail.Exception(text, pytrace=False) from None
-
-
 def _foreign_fault(call: pytest.CallInfo[None]) -> NoVerdict:
     """Account for a trial that a user's fixture or marker, or another plugin, has ended."""
     cause = call.excinfo.value if call.excinfo else None
+    if isinstance(cause, NoVerdict):
+        return cause
     if isinstance(cause, pytest.skip.Exception):
         return TrialSkipped("skipped", str(cause))
     return TrialError("setup_failed", f"{type(cause).__name__}: {cause}")

@@ -1,5 +1,6 @@
 """Which trials a run has and in what order, and the plan that a collector proposes for them."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 
@@ -8,8 +9,9 @@ import pytest
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.experiments.planner import Planner
 from pytest_agentbench.experiments.trial import Trial, cases_in_shard, interleaved
-from pytest_agentbench.plugin.collection import keep_only, parameter_of
-from pytest_agentbench.plugin.running import TRIAL, trial
+from pytest_agentbench.plugin.collection import keep_only
+from pytest_agentbench.plugin.running import trial
+from pytest_agentbench.plugin.state import TRIAL, trial_of
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.plan import Plan
@@ -52,7 +54,7 @@ class Selection:
         # After `-k`, `-m` and any plugin that shuffles.
         yield
         request = self._planner.request
-        trials = {item: each for item in items if (each := parameter_of(item, TRIAL))}
+        trials = {item: each for item in items if (each := trial_of(item))}
         wanted = {item: each for item, each in trials.items() if self._planner.wants(each)}
         self._of_all_shards = list(wanted.values())
         if request.shard:
@@ -73,8 +75,13 @@ class Selection:
         if self._of_all_shards is None:
             # pytest could not find an argument, and will say so itself.
             return Proposal()
-        trials = {item.nodeid: parameter_of(item, TRIAL) for item in session.items}
+        trials = {item.nodeid: each for item in session.items if (each := trial_of(item))}
         keys = {nodeid: each.key for nodeid, each in trials.items()}
+        if twice := [key for key, count in Counter(keys.values()).items() if count > 1]:
+            return Proposal(
+                problem=f"{twice[0].experiment}: has parameters of its own, so one trial would be "
+                "several items. Vary things by case or by arm, or write a function for each."
+            )
         planner, plan = self._planner, None
         try:
             plan = planner.plan(

@@ -65,7 +65,8 @@ def _experiment(experiment: PlannedExperiment, *, whole: bool) -> Iterator[str]:
         elif files := arm.things.get("instruction files"):
             yield f"    instruction files: {files}"
     if compared and whole:
-        yield f"  {power.sentence(len(experiment.cases), counts[-1], experiment.design.question)}"
+        size_and_question = len(experiment.cases), counts[-1], experiment.design.question
+        yield f"  {power.sentence(*size_and_question, comparisons=len(experiment.arms) - 1)}"
 
 
 def _differences(arm: PlannedArm, baseline: PlannedArm) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Which of this machine's files a command needs in order to run the user's programs."""
 
 import os
+import site
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -49,7 +50,9 @@ def search_path(environ: Mapping[str, str]) -> list[Path]:
 def variables(path: Sequence[Path], home: Path, temp: Path) -> dict[str, str]:
     """Return the variables over which a command's own are laid."""
     joined = os.pathsep.join(map(str, path))
-    return {"PATH": joined, "LANG": LANG, "HOME": str(home), "TMPDIR": str(temp)}
+    own = {"PATH": joined, "LANG": LANG, "HOME": str(home), "TMPDIR": str(temp)}
+    # Python would look for the user's own packages under the new HOME.
+    return own | ({"PYTHONUSERBASE": site.getuserbase()} if site.USER_SITE in sys.path else {})
 
 
 def real(path: Path) -> Path:
@@ -70,6 +73,8 @@ def find(environ: Mapping[str, str], hidden: Sequence[Path]) -> Toolchain:
         paths += finder.python(Path(prefix))
     # pytest imports us through our entry point, and an editable install lies outside the prefix.
     paths += [Path(sys.executable), Path(__file__).parent.parent]
+    # `pip install --user` and layered environments keep pytest outside every prefix.
+    paths += (Path(each) for each in sys.path if each.endswith(("site-packages", "dist-packages")))
     paths += folders
     for folder in dict.fromkeys(map(real, folders)):
         paths += finder.around(folder)

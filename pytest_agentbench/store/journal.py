@@ -39,6 +39,11 @@ class Journal:
         self.attempt = stored
         self._on_change()
 
+    def complete(self) -> None:
+        """Note that the trial asks for no further session."""
+        if not self.attempt.complete:
+            self.save(complete=True)
+
     def keep_logs(self, logs: Path, name: str) -> None:
         """Store a masked copy of what a client printed."""
         target = self.folder / "logs" / name

@@ -1,5 +1,6 @@
 """Driving one trial: each session is run, snapshotted and saved, or read back from the journal."""
 
+import glob
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -76,11 +77,27 @@ class Conductor:
         """Return the live workspaces, as the last finished session left them."""
         return {name: worktree.path for name, worktree in self._provisioned().items()}
 
+    def adopt_edits(self) -> None:
+        """Make what was written to the live workspace part of its start, as an arm's files are.
+
+        So it is not the agent's change, and a retry finds it again.
+        """
+        worktree = next(iter(self._provisioned().values()))
+        changed = worktree.snapshot().changed_files
+        if changed and not self.attempt.sessions:
+            paths = {name: worktree.path / name for name in changed}
+            files = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+            kept = {name: raw for name, raw in self._arm.files.items() if name not in changed}
+            remove = (*self._arm.remove, *map(glob.escape, changed - files.keys()))
+            self._arm = self._arm.model_copy(update={"files": kept | files, "remove": remove})
+        if changed:
+            self._worktrees = None
+            self._provisioned()
+
     def drive(self) -> Attempt:
         """Run whatever sessions the kind asks for and the journal lacks."""
         self._trial.experiment.kind.drive(self._trial.case, self)
-        if not self.attempt.complete:
-            self._journal.save(complete=True)
+        self._journal.complete()
         return self.attempt
 
     def render(self, template: str, **variables: object) -> str:

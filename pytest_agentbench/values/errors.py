@@ -9,6 +9,10 @@ class BadInput(Exception):
     """Something that the user can mend. Its message is shown alone, with no traceback."""
 
 
+class NothingToCheck(BadInput):
+    """A case that is whole but for its checks, so that only a test function can judge it."""
+
+
 class NoVerdict(Exception):
     """A trial ends without being judged, and so stays outside the rate."""
 

@@ -2,9 +2,9 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -94,13 +94,30 @@ def _fault(error: ErrorDetails, model: type[BaseModel]) -> str:
     if error["type"] == "missing":
         return f"{place}: this key is required."
     if error["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(str(error["loc"][-1]), list(model.model_fields), n=1)
-        guess = f" Did you mean {close[0]!r}?" if close and len(error["loc"]) == 1 else ""
+        key = str(error["loc"][-1])
+        known = model.model_fields if len(error["loc"]) == 1 else _inner_keys(model, set())
+        close = difflib.get_close_matches(key, sorted(set(known) - {key, "file"}), n=1)
+        guess = f" Did you mean {close[0]!r}?" if close else ""
         return f"{place}: unknown key.{guess}"
     cause = error["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")
     if isinstance(error["input"], str | int | float) and error["type"] != "value_error":
         cause += f", not {error['input']!r:.80}"
     return f"{place}: {cause}." if place else f"{cause}."
+
+
+def _inner_keys(annotation: object, seen: set[type]) -> Iterator[str]:
+    """Yield the keys of a model and of every model within it."""
+    inner = list(get_args(annotation))
+    if (
+        isinstance(annotation, type)
+        and issubclass(annotation, BaseModel)
+        and annotation not in seen
+    ):
+        seen.add(annotation)
+        yield from annotation.model_fields
+        inner += (field.annotation for field in annotation.model_fields.values())
+    for each in inner:
+        yield from _inner_keys(each, seen)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

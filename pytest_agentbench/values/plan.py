@@ -44,6 +44,8 @@ class PlannedExperiment(Value):
     name: str
     folder: str = ""
     """Relative to the project."""
+    function: str | None = None
+    """The file of the test function that it is, relative to the project, if it is one."""
     kind: str
     grader: str
     """The version of the kind's checks."""

@@ -1,0 +1,51 @@
+import pytest
+
+from pytest_agentbench.store.seal import SealedExperiment
+from pytest_agentbench.values.errors import BadInput
+
+
+@pytest.fixture
+def folder(tmp_path):
+    sealed = SealedExperiment.create(tmp_path, {"a": "1", "b": "1"})
+    sealed.log_deviation({"a": "2", "b": "1"}, "first reason", ["a: was 1, is 2"])
+    sealed.log_deviation({"a": "2", "c": "1"}, "second reason", ["b: removed", "c: added"])
+    return tmp_path
+
+
+def test_deviations_move_what_the_experiment_should_be(folder):
+    assert SealedExperiment(folder).inputs == {"a": "2", "c": "1"}
+
+
+@pytest.mark.parametrize(
+    ("file", "edit", "message"),
+    [
+        ("seal.json", lambda text: text.replace('"a": "1"', '"a": "2"'), "edited after sealing"),
+        (
+            "deviations.jsonl",
+            lambda text: text.replace("second", "better"),
+            "line 2: this line was edited",
+        ),
+        ("deviations.jsonl", lambda text: text.partition("\n")[2], "line 1: this line was edited"),
+    ],
+)
+def test_an_edit_to_the_seal_or_its_log_shows(folder, file, edit, message):
+    (folder / file).write_text(edit((folder / file).read_text()))
+    with pytest.raises(BadInput, match=message):
+        SealedExperiment(folder)
+
+
+def test_deleting_the_seal_does_not_unseal_an_experiment_with_a_log(folder):
+    (folder / "seal.json").unlink()
+    with pytest.raises(BadInput, match="Restore the seal"):
+        SealedExperiment.find(folder)
+
+
+def test_a_log_saved_by_an_editor_can_still_be_added_to(folder):
+    log = folder / "deviations.jsonl"
+    log.write_bytes(log.read_bytes().rstrip().replace(b"\n", b"\r\n"))
+    SealedExperiment(folder).log_replication("other-model", "run-1")
+    assert [each.type for each in SealedExperiment(folder).seal.deviations] == [
+        "deviation",
+        "deviation",
+        "replication",
+    ]
