@@ -1,0 +1,1 @@
+"""rope, a refactoring library, as an agent: the baseline that needs no model."""
