@@ -24,6 +24,7 @@ class Module:
         self.parent: dict[ast.AST, ast.AST] = {}
         self.scope: dict[ast.AST, Scope] = {}
         """The scope in which each node is evaluated."""
+        self._position: dict[ast.AST, int] = {}
         self._lines = source.splitlines()
         self._declared: dict[tuple[Scope, str], ast.Global | ast.Nonlocal] = {}
         self._bindings: dict[Scope, dict[str, list[ast.AST]]] = defaultdict(dict)
@@ -94,7 +95,7 @@ class Module:
         if isinstance(parent, ast.Tuple | ast.List):
             values = self.assigned(parent)
             if isinstance(values, ast.Tuple | ast.List) and len(values.elts) == len(parent.elts):
-                return values.elts[parent.elts.index(target)]  # type: ignore[arg-type]
+                return values.elts[self._position[target]]
         return None
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -129,8 +130,8 @@ class Module:
         if isinstance(node, ast.Global | ast.Nonlocal):
             self._declared.update({(scope, name): node for name in node.names})
         inner = set(_own_children(node))
-        for child in ast.iter_child_nodes(node):
-            self.parent[child] = node
+        for position, child in enumerate(ast.iter_child_nodes(node)):
+            self.parent[child], self._position[child] = node, position
             self._place(child, node if isinstance(node, Scope) and child in inner else scope)
 
     def _name_bound_by(self, node: ast.AST) -> str | None:
