@@ -60,4 +60,5 @@ class CommandAgent(Agent):
             raise TrialError("agent_crashed", detail.strip())
         answer = assignment.printed("stdout", MAX_ANSWER_BYTES)
         steps = (Step(role="user", text=assignment.prompt), Step(role="agent", text=answer))
-        return Work(ending=ending or "completed", transcript=Transcript(steps=steps, answer=answer))
+        transcript = Transcript(steps=steps, answer=answer, commands_visible=False)
+        return Work(ending=ending or "completed", transcript=transcript)

@@ -1,0 +1,73 @@
+"""What the result of a tool call proves."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pytest_agentbench.values.shell.command import Argument
+
+if TYPE_CHECKING:
+    from pytest_agentbench.values.transcript import ToolCall
+
+CLAUDE_SHELL = "Bash"
+_EXIT = re.compile(r"Exit code (\d{1,3})\b")
+_UNFINISHED = re.compile(
+    r"Command (running in background|timed out|did not complete|was .{0,40}(background|abort))"
+)
+_FATAL = re.compile(
+    r"(?:line \d+|sh): .{0,200}(?:unbound variable|syntax error|bad substitution|not set|"
+    r"unexpected EOF|readonly variable|division by 0)|\(eval\):\d+: "
+)
+_PARTIAL = re.compile(
+    r"characters cut …\]|(?:lines|characters|tokens) truncated|<persisted-output>"
+)
+_COMPLAINT = re.compile(
+    r"\b(?:cd|pushd|popd|line \d+|sh): "
+    r"(?=(.{0,4096}?): (?:No such|Not a|Is a|Permission|command not))"
+)
+_LOST = re.compile(r"\b(?:cd|pushd|popd):")
+_NOT_FOUND = re.compile(r"\b(?:cd|pushd): .{1,4096}?: (?:No such file|Not a dir|Permission)")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The end of a call, and the shell's own complaints in its output."""
+
+    ok: bool | None
+    """Whether the shell exited with 0; None if that is not known."""
+    finished: bool
+    """False if it may have stopped at any point."""
+    whole: bool
+    """Whether the output would show a complaint."""
+    blamed: frozenset[str]
+    """The paths and programs that the shell complained of."""
+    vague: bool
+    """Whether a change of directory failed in words that name no path."""
+
+    @classmethod
+    def of(cls, call: "ToolCall") -> "Evidence":
+        """Return what a call's status and output prove."""
+        output = call.output
+        background = call.name == "Monitor" or bool(call.input.get("run_in_background"))
+        finished = call.status in ("ok", "failed") and not background
+        if call.status == "failed" and (code := _EXIT.match(output)):
+            # SIGINT, SIGKILL and SIGTERM may have hit the shell itself.
+            finished = finished and code[1] not in ("130", "137", "143")
+        elif call.status == "failed" and call.name == CLAUDE_SHELL:
+            finished = False
+        finished = finished and not _UNFINISHED.search(output) and not _FATAL.search(output)
+        return cls(
+            ok=call.status == "ok" if finished else None,
+            finished=finished,
+            whole=call.status == "denied" or (finished and not _PARTIAL.search(output)),
+            blamed=frozenset(_COMPLAINT.findall(output)),
+            vague=len(_LOST.findall(output)) > len(_NOT_FOUND.findall(output)),
+        )
+
+    def blames(self, word: Argument | None) -> bool:
+        """Whether the shell may have complained of this path or program."""
+        return word in self.blamed if isinstance(word, str) else bool(self.blamed)
+
+    def clears(self, target: Argument | None) -> bool:
+        """Whether a `cd` there, had it failed aloud, would have left a trace that is missing."""
+        return self.whole and not self.vague and not self.blames(target)

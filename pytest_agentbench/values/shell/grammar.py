@@ -1,0 +1,72 @@
+"""Running tree-sitter-bash safely."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pytest_agentbench.values.shell.syntax import MAX_CHARACTERS, Unreadable
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_MAX_DELIMITERS = 800
+"""The scanner keeps open here-documents in 1,024 bytes, and aborts the process beyond that."""
+_MAX_READS = 200
+"""How often, on average, the parser may come back to a stretch of text."""
+_CHUNK = 256
+
+# Each is replaced by one letter, so that offsets stay those of the text: what is not ASCII
+# (which can crash the scanner), and spellings on which the grammar joins or cuts words wrongly.
+_MISREAD = re.compile(
+    r"[^\t\n -~]|(?<=\n)\\(?=[A-Za-z])|(?<=[\w/.:=}\"-])\$(?=\w)|(?<=[ \t])=(?=[=~][ \t]*(?:\n|$))"
+)
+
+
+@cache
+def _language() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def tree_of(source: str) -> tuple["Node", dict[int, int]]:
+    """Return the root of a faultless tree, and where each substitution in it starts and ends."""
+    from tree_sitter import Parser
+
+    if len(source) > MAX_CHARACTERS:
+        raise Unreadable(f"it is longer than {MAX_CHARACTERS:,} characters")
+    if _delimiter_bytes(source) > _MAX_DELIMITERS:
+        raise Unreadable("it has too many here-documents")
+    data = f"{_MISREAD.sub('x', source)}\n".encode()
+    reads = _MAX_READS * (len(data) // _CHUNK + 10)
+
+    # Recovery from errors can take quadratic time. Ending the input early bounds it by work
+    # done, where a timeout would make the answer depend on the machine.
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads
+        reads -= 1
+        return data[offset : offset + _CHUNK] if reads > 0 else b""
+
+    root = Parser(_language()).parse(read).root_node
+    if reads <= 0:
+        raise Unreadable("it takes too much work to parse")
+    if root.has_error:
+        raise Unreadable("it does not parse as bash")
+    ends, waiting = {}, [root]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("command_substitution", "process_substitution"):
+            # In quotes, the node takes in the blanks before it.
+            text = source[node.start_byte : node.end_byte]
+            ends[node.end_byte - len(text.lstrip())] = node.end_byte
+            continue
+        if node.type == "comment" and source[: node.start_byte][-1:] not in " \t\n;&|(":
+            raise Unreadable("a `#` within a word was taken for a comment")
+        waiting += node.children
+    return root, ends
+
+
+def _delimiter_bytes(source: str) -> int:
+    found = re.findall(r"""<<(?=-?\s*('[^'\n]{0,999}|"[^"\n]{0,999}|(?:\\.|\S){0,999}))""", source)
+    return sum(len(each) + 8 for each in found)
