@@ -7,7 +7,7 @@ CLIENTS := tests/clients/node_modules/installed
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint pins
+.PHONY: demo test lint pins schemas
 
 # The gate makes the run green though `null`, as it should, fails every case.
 demo: $(VENV)
@@ -23,6 +23,9 @@ lint: $(VENV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schemas: $(VENV)
+	for name in experiment case; do $(BIN)/agentbench schema $$name > docs/schemas/$$name.schema.json; done
 
 pins: $(VENV)
 	$(BIN)/uv pip compile pyproject.toml --extra all --group dev --universal --python-version 3.11 \

@@ -5,7 +5,9 @@ import typer
 from pytest_agentbench.cli.doctor import doctor
 from pytest_agentbench.cli.freeze import freeze
 from pytest_agentbench.cli.grade import grade
+from pytest_agentbench.cli.listing import list_, schema
 from pytest_agentbench.cli.runs import compare, merge, report
+from pytest_agentbench.cli.scaffolding import init, new
 from pytest_agentbench.cli.seal import seal
 
 app = typer.Typer(
@@ -15,5 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (doctor, freeze, seal, grade, report, compare, merge):
+for command in (init, new, schema, doctor, freeze, seal, grade, report, compare, merge):
     app.command()(command)
+app.command("list")(list_)

@@ -9,6 +9,7 @@ from pytest_agentbench.agents.command import CommandAgent
 from pytest_agentbench.agents.null import Null
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.agents.reference import Reference
+from pytest_agentbench.agents.rope.agent import Rope
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.kinds.refactoring.kind import Refactoring
 from pytest_agentbench.kinds.task.kind import Task
@@ -47,7 +48,7 @@ def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
 
 def pytest_agentbench_agents() -> Iterable[Agent]:
     """Register our agents."""
-    return [ClaudeCode(), AnthropicApi(), CommandAgent(), Reference(), Null()]
+    return [ClaudeCode(), AnthropicApi(), CommandAgent(), Rope(), Reference(), Null()]
 
 
 def pytest_agentbench_sandboxes() -> Iterable[type[Sandbox]]:

@@ -71,6 +71,10 @@ class Kind(ABC, Generic[C]):
         """Whether a case file that names no kind is of this one."""
         return False
 
+    def scaffold(self, folder: Path) -> Mapping[str, str]:
+        """Return, by path, the files of a small working case for `agentbench new` to write."""
+        return {}
+
     def validate(self, case: C) -> None:
         """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
         return

@@ -1,7 +1,7 @@
 """A case: one problem, as data."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
@@ -21,6 +21,9 @@ RelativePath = Annotated[str, AfterValidator(_inside)]
 
 class Case(Value):
     """What every case has. Each kind adds its own fields in a subclass."""
+
+    may_be_left_out: ClassVar[tuple[str, ...]] = ()
+    """Required fields that the model can find elsewhere than in the case file."""
 
     id: str = Field(min_length=1, max_length=200)
     """Its name within the experiment; by default its path there."""

@@ -1,10 +1,12 @@
 """One session on a refactoring, then four checks."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pytest_agentbench.kinds.held_out import behavior_check, expected_passes
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.refactoring import scaffold
 from pytest_agentbench.kinds.refactoring.case import RefactoringCase
 from pytest_agentbench.kinds.refactoring.checks import (
     check_of,
@@ -47,6 +49,9 @@ class Refactoring(Kind[RefactoringCase]):
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return "shape" in fields
+
+    def scaffold(self, folder: Path) -> Mapping[str, str]:
+        return scaffold.files(folder)
 
     def validate(self, case: RefactoringCase) -> None:
         validate_case(case)

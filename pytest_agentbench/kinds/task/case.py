@@ -97,6 +97,8 @@ class Tests(Value):
 class TaskCase(Case):
     """Something to do to a tree, judged by held-out tests, by checks written as data, or both."""
 
+    may_be_left_out = ("instruction",)
+
     instruction: str
     """What the agent is asked to do. It may be in `instruction.md` instead."""
     repository: Repository | None = None

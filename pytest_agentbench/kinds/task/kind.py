@@ -1,10 +1,12 @@
 """One session on an instruction, then the held-out tests."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from pytest_agentbench.kinds.held_out import HELD_OUT, SCRIPT, behavior_check, expected_passes
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
 from pytest_agentbench.kinds.self_checks import fails_on, mutant_checks, passes, validate_mutants
+from pytest_agentbench.kinds.task import scaffold
 from pytest_agentbench.kinds.task.case import TaskCase
 from pytest_agentbench.kinds.task.without_reference import all_pass_check, known_tests
 from pytest_agentbench.sandboxes.protocol import Sandbox
@@ -24,6 +26,9 @@ class Task(Kind[TaskCase]):
     name = "task"
     case_model = TaskCase
     templates = (PROMPT,)
+
+    def scaffold(self, folder: Path) -> Mapping[str, str]:
+        return scaffold.FILES
 
     def validate(self, case: TaskCase) -> None:
         folder = case.folder
