@@ -5,6 +5,7 @@ from typing import Any
 
 from pytest_agentbench.agents.anthropic_api.agent import AnthropicApi
 from pytest_agentbench.agents.claude_code.agent import ClaudeCode
+from pytest_agentbench.agents.codex.agent import Codex
 from pytest_agentbench.agents.command import CommandAgent
 from pytest_agentbench.agents.null import Null
 from pytest_agentbench.agents.protocol import Agent
@@ -36,6 +37,7 @@ ARMS: Mapping[str, Mapping[str, Any]] = {
     "agent-bare": {"agent": "claude-code"},
     "no-instructions": {"extends": "agent-bare", "remove": INSTRUCTION_FILES},
     "api-bare": {"agent": "anthropic-api"},
+    "codex-bare": {"agent": "codex"},
     "reference": {"agent": "reference"},
     "null": {"agent": "null"},
 }
@@ -48,7 +50,7 @@ def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
 
 def pytest_agentbench_agents() -> Iterable[Agent]:
     """Register our agents."""
-    return [ClaudeCode(), AnthropicApi(), CommandAgent(), Rope(), Reference(), Null()]
+    return [ClaudeCode(), AnthropicApi(), Codex(), CommandAgent(), Rope(), Reference(), Null()]
 
 
 def pytest_agentbench_sandboxes() -> Iterable[type[Sandbox]]:

@@ -38,6 +38,8 @@ class Api(ABC):
     """The paths, below the base URL, to which a POST calls a model."""
     free_paths: ClassVar[frozenset[str]] = frozenset()
     """The other paths to which a POST may go."""
+    pause_s: ClassVar[int | None] = None
+    """The `retry-after` to add to a 429 without one, where clients would give up at once."""
 
     @abstractmethod
     def credential(self, variables: Mapping[str, str]) -> dict[str, str]:

@@ -178,6 +178,8 @@ class Passage:
             hints = (b"x-should-retry", b"retry-after", b"retry-after-ms")
             headers = [pair for pair in headers if pair[0].lower() not in hints]
             headers.append((b"x-should-retry", b"false"))
+        elif fault.status == 429 and fault.retry_after is None and self.api.pause_s is not None:
+            headers.append((b"retry-after", b"%d" % self.api.pause_s))
         await connection.begin(502 if fault.status in range(400) else response.status_code, headers)
         await connection.write(body)
         await connection.end()

@@ -1,0 +1,1 @@
+"""The `codex` agent: the real CLI, headless, behind the relay."""

@@ -1,0 +1,57 @@
+"""Furnishing a session's HOME, and starting the client in it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pytest_agentbench.agents.claude_code import program
+from pytest_agentbench.agents.claude_code.launch import install_skills, servers_programs
+from pytest_agentbench.agents.codex.config import TOKEN, config_toml
+from pytest_agentbench.agents.protocol import Assignment
+from pytest_agentbench.sandboxes.protocol import Finished
+from pytest_agentbench.values.text import storable
+
+INSTALL = "npm install -g @openai/codex"
+OWN_FOLDER = ".codex"
+SKILLS_FOLDER = ".agents"
+"""The folder of HOME whose `skills` it lists."""
+
+
+def find_codex(environ: Mapping[str, str]) -> Path:
+    """Return the user's `codex`, or raise `BadInput`."""
+    return program.find(environ, "codex", INSTALL)
+
+
+def launch(assignment: Assignment, *, port: int, token: str) -> Finished:
+    """Run the client to its end, against the relay on a port."""
+    codex = find_codex(assignment.conditions.environ)
+    own, temp = assignment.home / OWN_FOLDER, assignment.home / "tmp"
+    own.mkdir()
+    temp.mkdir()
+    config = config_toml(assignment, f"http://127.0.0.1:{port}")
+    (own / "config.toml").write_text(config, encoding="utf-8")
+    install_skills(assignment, SKILLS_FOLDER)
+    given = assignment.arm.variables(assignment.conditions.environ)
+    # It gives its shell no `apply_patch` if its own folder lies within TMPDIR, as HOME may.
+    variables = {"CODEX_HOME": str(own), "TMPDIR": given.get("TMPDIR", str(temp)), TOKEN: token}
+    return assignment.run(
+        [str(codex), "exec", "--json", "--skip-git-repo-check", "--color=never", "-"],
+        stdin=storable(assignment.prompt),
+        env=variables | _past_proxies(given),
+        readable=[*_installation(codex), *servers_programs(assignment)],
+        ports=[port],
+    )
+
+
+def _past_proxies(given: Mapping[str, str]) -> dict[str, str]:
+    """Return what keeps a proxy that the arm passes from taking the calls to the relay."""
+    if not any(name.lower() in ("http_proxy", "all_proxy") for name in given):
+        return {}
+    exempt = ",".join(filter(None, [given.get("no_proxy") or given.get("NO_PROXY"), "127.0.0.1"]))
+    return {"no_proxy": exempt, "NO_PROXY": exempt}
+
+
+def _installation(codex: Path) -> list[Path]:
+    """Return the client with the programs that it starts, which lie beside a native one."""
+    package = codex.parent.parent
+    whole = [package] if (package / "codex-package.json").is_file() else []
+    return [*program.installation(codex), *whole, *codex.parent.glob("codex-*")]
