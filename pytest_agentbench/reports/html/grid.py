@@ -44,7 +44,7 @@ def grids_of(run: Run, summary: Summary, packer: Packer) -> list[dict[str, objec
                             for number in numbers[row.case][arm]
                         ],
                     }
-                    if (tally := row.arms.get(arm))
+                    if (tally := row.arms.get(arm)) and tally.planned
                     else None
                     for arm in arms
                 ],

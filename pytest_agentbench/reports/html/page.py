@@ -38,6 +38,9 @@ def render_html(run: Run, summary: Summary) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(sentences=sentences, tables=tables, plots=plots, rows_in=rows_in)
+    environment.filters.update(
+        about_arm=sentences.about_arm, about_unjudged=sentences.about_unjudged
+    )
     head = environment.get_template("page.html").render(
         summary=summary,
         policy=_policy(style, script),

@@ -25,6 +25,9 @@ function filesOf(diff) {
       file.lines.push({ kind: "cut", text });
       begin("After the cut");
       [file.cut, inHunk, old, now] = [true, true, NaN, NaN];
+    } else if (file.cut && file.lines.length === 0) {
+      // A cut falls anywhere, so the first character after it is no sign.
+      file.lines.push({ kind: "about", text });
     } else if (hunk) {
       [inHunk, old, now] = [true, Number(hunk[1]), Number(hunk[2])];
       file.lines.push({ kind: "hunk", text });

@@ -1,6 +1,7 @@
 // A session's steps. A subagent's steps stand inside the call that started it.
 
 const ROLES = { system: "System", user: "User", agent: "Agent" };
+const SUBAGENT_ROLES = { system: "To the subagent", user: "To the subagent", agent: "Subagent" };
 const CALL_MARKS = { ok: "passed", failed: "failed", denied: "error", unfinished: "missing" };
 
 function transcriptView(session) {
@@ -9,10 +10,10 @@ function transcriptView(session) {
   for (const step of session.steps) {
     // A step whose call is unknown, or was left out, stays in the main line under a label.
     const parent = started.get(step.subagent);
-    (parent ?? main).push({ ...step, stray: Boolean(step.subagent) && !parent });
+    (parent ?? main).push(step);
     for (const call of step.calls ?? []) started.set(call.id, (call.steps = []));
   }
-  const last = main.findLast((step) => step.role === "agent" && step.text && !step.stray);
+  const last = main.findLast((step) => step.role === "agent" && step.text && !step.subagent);
   if (session.answer && session.answer.trim() !== last?.text.trim()) {
     main.push({ role: "agent", label: "Final answer", text: session.answer, calls: [] });
   }
@@ -26,14 +27,23 @@ function callsBar(calls, list) {
   const click = ({ target }) => {
     const open = target.textContent === "Expand all";
     target.textContent = open ? "Collapse all" : "Expand all";
-    for (const each of list.querySelectorAll("details")) each.open = open;
+    unfold(list, open);
   };
   const button = element("button.small", { type: "button", click }, "Expand all");
   return element("div.calls-bar", {}, element("span.quiet", {}, counted(calls, "tool call")), button);
 }
 
+function unfold(parent, open) {
+  for (const each of parent.querySelectorAll("details")) {
+    each.open = open;
+    // The browser's own event comes later, and a subagent's calls exist only after it.
+    each.dispatchEvent(new Event("toggle"));
+    unfold(each, open);
+  }
+}
+
 function stepsView(steps, session) {
-  const speaker = (step) => step && (step.label ?? (step.stray ? "Subagent" : ROLES[step.role]));
+  const speaker = (step) => step && (step.label ?? (step.subagent ? SUBAGENT_ROLES : ROLES)[step.role]);
   const item = (step, index) => {
     if (step.gap) return element("li", {}, notice(step.gap));
     const echo = step.role !== "agent" && [session.prompt, session.system].includes(step.text);

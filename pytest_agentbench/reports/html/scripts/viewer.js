@@ -132,7 +132,15 @@ function remember() {
     address.append("arm", grid.arms[arm]);
     address.append("trial", row.cells[arm]?.trials[trial].number ?? "");
   }
-  history.replaceState(null, "", `#${address}`);
+  setAddress(`#${address}`);
+}
+
+function setAddress(hash) {
+  try {
+    history.replaceState(null, "", location.href.split("#")[0] + hash);
+  } catch {
+    // A browser may refuse, in a frame or after many changes. The viewer works without.
+  }
 }
 
 function recall(grids) {
@@ -169,7 +177,7 @@ function startViewer(grids) {
   });
   dialog.addEventListener("close", () => {
     if (dialog.open) return;
-    history.replaceState(null, "", location.href.split("#")[0]);
+    setAddress("");
     view.grid.focus(view.row, view.sides[0].arm);
   });
   addEventListener("hashchange", () => recall(grids));
