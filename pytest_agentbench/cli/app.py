@@ -3,6 +3,7 @@
 import typer
 
 from pytest_agentbench.cli.doctor import doctor
+from pytest_agentbench.cli.export import export
 from pytest_agentbench.cli.freeze import freeze
 from pytest_agentbench.cli.grade import grade
 from pytest_agentbench.cli.listing import list_, schema
@@ -20,3 +21,4 @@ app = typer.Typer(
 for command in (init, new, schema, doctor, freeze, seal, grade, report, compare, merge):
     app.command()(command)
 app.command("list")(list_)
+app.add_typer(export, name="export")

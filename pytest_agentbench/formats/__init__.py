@@ -1,0 +1,1 @@
+"""Formats that users already have: importing cases, and exporting what a run left."""
