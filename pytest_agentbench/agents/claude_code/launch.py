@@ -76,9 +76,10 @@ def _arm_flags(assignment: Assignment) -> list[str]:
     if arm.max_turns is not None:
         flags.append(f"--max-turns={arm.max_turns}")
     # In files, since an argument is limited in size and is shown to everyone on the machine.
-    if assignment.system_prompt:
-        file = _leave(assignment, "system-prompt.md", assignment.system_prompt)
-        flags.append(f"--append-system-prompt-file={file}")
+    # The client introduces itself in other words when anything is appended, so every arm appends
+    # at least a blank. Otherwise a skill arm would differ from its bare arm in two things.
+    file = _leave(assignment, "system-prompt.md", assignment.system_prompt or "\n")
+    flags.append(f"--append-system-prompt-file={file}")
     if arm.mcp_servers:
         servers = {
             name: {

@@ -124,3 +124,12 @@ def test_an_mcp_server_that_does_not_connect_is_an_error_that_costs_nothing(tmp_
     played = play(tmp_path, DONE, mcp_servers={"notes": McpServer(command=("false",))})
     assert played.outcome.reason == "mcp_server"
     assert played.requests == []
+
+
+def test_adding_to_the_system_prompt_changes_nothing_else_in_it(tmp_path):
+    def system(name, **settings):
+        (tmp_path / name).mkdir()
+        text = play(tmp_path / name, Reply("Done."), **settings).requests[0].system
+        return text.replace(str(tmp_path / name), "").split()
+
+    assert system("one", system_prompt="Be-brief.") == [*system("two"), "Be-brief."]
