@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.sandboxes.none import NoSandbox
-from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.protocol import Blueprint, Sandbox
 from pytest_agentbench.values.errors import BadInput, nearest
 
 AUTO = "auto"
@@ -16,11 +16,11 @@ def choose(
     available: Mapping[str, type[Sandbox]],
     environ: Mapping[str, str],
     hidden: Sequence[Path],
-    images: Collection[str | None],
+    images: Collection[Blueprint | str | None],
 ) -> tuple[Sandbox, str | None]:
     """Return a sandbox that works for every case, and a warning if `auto` found none to contain.
 
-    `images` holds the image of each case, or None for a case that names none.
+    `images` holds the blueprint or image of each case, or None for a case that has neither.
     """
     if name != AUTO:
         if name not in available:
@@ -36,6 +36,9 @@ def choose(
             if not (problem := _problem(sandbox, images)):
                 return sandbox, None
             problems.append(f"  {candidate}: {problem}")
+    if any(isinstance(each, Blueprint) for each in images):
+        opening = "Some cases run only in a container, and that sandbox cannot be used."
+        raise BadInput("\n".join([opening, *problems[-1:]]))
     danger = (
         "No sandbox works here, so agents and their code run with your rights: they can read "
         "held-out tests and your home, and reach the network."
@@ -44,9 +47,13 @@ def choose(
     return fallback(environ, hidden), "\n".join([danger, *problems])
 
 
-def _problem(sandbox: Sandbox, images: Collection[str | None]) -> str | None:
+def _problem(sandbox: Sandbox, images: Collection[Blueprint | str | None]) -> str | None:
+    blueprints = [each for each in images if isinstance(each, Blueprint)]
+    if problem := next(filter(None, map(sandbox.live_problem, blueprints)), None):
+        return problem
+    plain = {each for each in images if not isinstance(each, Blueprint)}
     # None comes first: a case with no image is the quickest to find out.
-    for image in sorted(set(images), key=lambda image: image or "") or [None]:
+    for image in sorted(plain, key=lambda image: image or "") if images else [None]:
         if problem := sandbox.problem(image):
             return problem
     return None

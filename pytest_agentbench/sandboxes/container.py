@@ -5,17 +5,23 @@ import socket
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from pytest_agentbench.sandboxes import engine as engines
-from pytest_agentbench.sandboxes import entry, ports, process, quota
+from pytest_agentbench.sandboxes import entry, images, ports, process, quota
+from pytest_agentbench.sandboxes.binds import bind, binds_for, listen
 from pytest_agentbench.sandboxes.engine import Engine, Unusable
-from pytest_agentbench.sandboxes.mounts import View
-from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
-from pytest_agentbench.sandboxes.toolchain import real
+from pytest_agentbench.sandboxes.live import Live
+from pytest_agentbench.sandboxes.protocol import (
+    Blueprint,
+    Command,
+    Finished,
+    LiveContainer,
+    Sandbox,
+)
 from pytest_agentbench.sandboxes.warden import remove_folder
 from pytest_agentbench.values.errors import TrialError
 
@@ -32,13 +38,14 @@ OPTIONS = (
 
 
 class Container(Sandbox):
-    """Runs each command in a new container of the case's image."""
+    """Runs each command in a new container of the case's image, or lends one for a trial."""
 
     name = "container"
 
     def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path] = ()) -> None:
         super().__init__(environ, hidden)
         self._engines: dict[str, Engine] = {}
+        self._builder: images.Builder | None = None
         self._lock = threading.Lock()
 
     def problem(self, image: str | None = None) -> str | None:
@@ -56,6 +63,29 @@ class Container(Sandbox):
             raise process.fault(str(error)) from None
         return self._run(engine, image, command)
 
+    def live_problem(self, blueprint: Blueprint) -> str | None:
+        if isinstance(blueprint.image, str):
+            return self.problem(blueprint.image)
+        try:
+            self._find_builder()
+        except Unusable as error:
+            return str(error)
+        return None
+
+    @contextmanager
+    def live(
+        self, blueprint: Blueprint, furnish: Callable[[LiveContainer], None]
+    ) -> Iterator[LiveContainer]:
+        try:
+            image = blueprint.image
+            if isinstance(image, Path):
+                image = self._find_builder().built(image, blueprint.build_timeout)
+            engine = self._engine(image)
+        except Unusable as error:
+            raise process.fault(str(error)) from None
+        with ExitStack() as stack:
+            yield Live(engine, image, blueprint, furnish, self.hidden, stack)
+
     def python(self, image: str | None = None) -> str:
         return "python3"
 
@@ -70,10 +100,28 @@ class Container(Sandbox):
                 self._engines[image] = self._find_engine(image)
             return self._engines[image]
 
-    def _find_engine(self, image: str) -> Engine:
+    def _engine_names(self) -> Sequence[str]:
         named = self.environ.get(engines.VARIABLE)
+        return [named] if named else engines.NAMES
+
+    def _find_builder(self) -> images.Builder:
         reasons = []
-        for name in [named] if named else engines.NAMES:
+        for name in self._engine_names():
+            try:
+                self._builder = self._builder or images.Builder(
+                    Engine.find(name, None, self.environ)
+                )
+                return self._builder
+            except Unusable as error:
+                reasons.append(f"{name}: {error}.")
+        raise Unusable(
+            f"No container engine can build an image. {' '.join(reasons)} "
+            f"It takes docker or podman ({engines.VARIABLE} picks one)."
+        )
+
+    def _find_engine(self, image: str) -> Engine:
+        reasons = []
+        for name in self._engine_names():
             try:
                 return self._first_that_works(Engine.find(name, image, self.environ), image)
             except Unusable as error:
@@ -119,16 +167,16 @@ class Container(Sandbox):
             journal = stack.enter_context((scratch / "journal").open("w+b"))
             if command.ports and not command.network:
                 handover = stack.enter_context(socket.socket(socket.AF_UNIX))
-                _listen(handover, control / "ports")
+                listen(handover, control / "ports")
                 stack.enter_context(ports.forward(handover, command.ports))
             name = f"agentbench-{uuid.uuid4().hex}"
             options = [
-                *(*OPTIONS, *engine.options, f"--name={name}"),
+                *(*OPTIONS, *engine.options, *engine.user, f"--name={name}"),
                 f"--network={'host' if command.network else 'none'}",
                 *(_in_memory(folder) for folder in (Path("/tmp"), entry.HOME)),
-                _mount(control, entry.CONTROL, writable=False),
-                _mount(scratch / "journal", entry.JOURNAL, writable=True),
-                *self._mounts(command, scratch / "covers"),
+                bind(control, entry.CONTROL, writable=False),
+                bind(scratch / "journal", entry.JOURNAL, writable=True),
+                *binds_for(command, self.hidden, scratch / "covers"),
             ]
             launch = process.Launch(
                 argv=engine.command("run", *options, "--", image, f"{entry.CONTROL}/script"),
@@ -138,56 +186,8 @@ class Container(Sandbox):
                 entered=lambda: entry.has_started(journal),
             )
             finished = process.run(replace(command, stdin=b""), launch)
-            if finished.exit_status is None and entry.has_started(journal):
-                return finished
-            status = entry.exit_status(journal)
-            if status is None or not finished.ok:
-                ending = f"{engine.program} ended with status {finished.exit_status}."
-                raise process.fault(f"{ending} {process.last_words(command)}".strip())
-            return replace(finished, exit_status=status)
-
-    def _mounts(self, command: Command, covers: Path) -> Iterator[str]:
-        view = View.of((), self.hidden).granting(command)
-        # An engine cannot make links, so what a link leads to is mounted in its place as well.
-        aliases = {
-            path: real(path)
-            for path in (*command.readable, *command.writable)
-            if view.access(real(path.parent)) == "hide"
-        }
-        mounts = view.mounts()
-        for path, access in mounts:
-            # Hidden folders are covered from a bare copy of the tree, which has a place for each
-            # mount within them, since the engine cannot make one in a read-only cover.
-            cover = covers / path.relative_to("/")
-            if any(how == "hide" and path.is_relative_to(above) for above, how in mounts):
-                cover.parent.mkdir(parents=True, exist_ok=True)
-                cover.mkdir() if path.is_dir() else cover.touch()
-            source = cover if access == "hide" else path
-            places = {path} | {
-                Path(os.path.normpath(alias / path.relative_to(target)))
-                for alias, target in aliases.items()
-                if path.is_relative_to(target)
-            }
-            for place in sorted(places):
-                yield _mount(source, place, writable=access == "write")
-
-
-def _mount(source: Path, target: Path, *, writable: bool) -> str:
-    fields = ["type=bind", f"source={source}", f"target={target}", *(() if writable else ["ro"])]
-    # Engines read this option as a line of CSV.
-    return "--mount=" + ",".join('"' + field.replace('"', '""') + '"' for field in fields)
+            return entry.outcome(finished, journal, engine.program, command)
 
 
 def _in_memory(folder: Path) -> str:
     return f"--tmpfs={folder}:rw,exec,mode=1777,size={quota.MAX_TEMP_BYTES}"
-
-
-def _listen(listener: socket.socket, path: Path) -> None:
-    """Listen at a path, even one that is longer than the address of a socket can be."""
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        short = Path(f"/proc/self/fd/{folder}")
-        listener.bind(str(short / path.name if short.exists() else path))
-    finally:
-        os.close(folder)
-    listener.listen()

@@ -32,21 +32,30 @@ class Engine:
     is_podman: bool = False
     runtime: Sequence[str] = ()
     options: Sequence[str] = ()
+    user: Sequence[str] = ()
+    """The options under which what a container writes belongs to us."""
 
     @classmethod
-    def find(cls, name: str, image: str, environ: Mapping[str, str]) -> "Engine":
+    def find(cls, name: str, image: str | None, environ: Mapping[str, str]) -> "Engine":
         """Return the engine of that name if it answers and has the image; else raise `Unusable`."""
         program = shutil.which(name, path=environ.get("PATH"))
         if not program:
             raise Unusable("it is not on PATH")
         engine = cls(program, environ)
-        try:
-            engine._ask("image", "inspect", "--", image)
-        except Unusable as error:
-            engine._ask("info")
-            raise Unusable(f"it has no image {image}; build it, or `{name} pull` it") from error
+        if image is None or not engine.has(image):
+            engine.ask("info")
+            if image:
+                raise Unusable(f"it has no image {image}; build it, or `{name} pull` it")
         # `docker` is often podman under another name.
-        return replace(engine, is_podman="podman" in engine._ask("--version").lower())
+        return replace(engine, is_podman="podman" in engine.ask("--version").lower())
+
+    def has(self, image: str) -> bool:
+        """Whether it holds an image."""
+        try:
+            self.ask("image", "inspect", "--", image)
+        except Unusable:
+            return False
+        return True
 
     def variants(self) -> Iterator["Engine"]:
         """Yield the ways to call it that are worth trying, the plainest first."""
@@ -60,7 +69,7 @@ class Engine:
             limits += [_ulimits(ceiling) for ceiling in (2**15, 2**10)]
         own = ["--http-proxy=false"] if self.is_podman else [f"--env={name}=" for name in PROXIES]
         for runtime, limit, user in itertools.product(runtimes, limits, self._users()):
-            yield replace(self, runtime=runtime, options=[*own, *limit, *user])
+            yield replace(self, runtime=runtime, options=[*own, *limit], user=user)
 
     def command(self, *words: str) -> list[str]:
         """Return a command line of this engine."""
@@ -73,7 +82,8 @@ class Engine:
         # Under a rootless engine, the container's root is the user.
         return [[same, "--userns=keep-id"] if self.is_podman else [same], ["--user=0:0"]]
 
-    def _ask(self, *words: str) -> str:
+    def ask(self, *words: str) -> str:
+        """Return what a quick command prints, or raise `Unusable`."""
         try:
             answer = subprocess.run(
                 self.command(*words),

@@ -7,17 +7,20 @@ since an engine reports its own failures with statuses that a command can give t
 import os
 import re
 import shlex
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from pytest_agentbench.sandboxes.engine import PROXIES
-from pytest_agentbench.sandboxes.process import fault
-from pytest_agentbench.sandboxes.protocol import Command
+from pytest_agentbench.sandboxes.process import fault, last_words
+from pytest_agentbench.sandboxes.protocol import Command, Finished
 
 CONTROL = Path("/run/agentbench/control")
 """Read-only, with `script`, `stdin` and the socket `ports`."""
 JOURNAL = Path("/run/agentbench/journal")
 HOME = Path("/run/agentbench/home")
+DEFAULTS = {"LANG": "C.UTF-8", "HOME": str(HOME), "TMPDIR": "/tmp"}
 LISTEN = """\
 import array, socket, sys
 listeners = [socket.socket() for _ in sys.argv[2:]]
@@ -32,8 +35,8 @@ outside.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
 NO_PYTHON = "To reach the host's ports, and so a model, the image needs python3 on its PATH."
 
 
-def script(command: Command) -> bytes:
-    """Return the POSIX shell script that runs a command."""
+def script(command: Command, defaults: Mapping[str, str] = DEFAULTS) -> bytes:
+    """Return the POSIX shell script that runs a command, with its variables over `defaults`."""
     for name in command.env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise fault(f"a container cannot take a variable named {name!r}")
@@ -48,7 +51,7 @@ def script(command: Command) -> bytes:
         ]
     programs = [path for path in command.readable if path.is_file() and os.access(path, os.X_OK)]
     lines += [f"PATH=$PATH:{shlex.quote(str(program.parent))}" for program in programs]
-    env = {"LANG": "C.UTF-8", "HOME": str(HOME), "TMPDIR": "/tmp", **command.env}
+    env = {**defaults, **command.env}
     lines += [
         f"cd {shlex.quote(str(command.cwd))} || exit 1",
         # The shell's own "Killed" is not the command's output.
@@ -67,6 +70,17 @@ def script(command: Command) -> bytes:
 def has_started(journal: IO[bytes]) -> bool:
     """Whether the script has come as far as the command."""
     return os.fstat(journal.fileno()).st_size > 0
+
+
+def outcome(client: Finished, journal: IO[bytes], engine: str, command: Command) -> Finished:
+    """Return how a command ended, given how the engine's client did, or raise `TrialError`."""
+    if client.exit_status is None and has_started(journal):
+        return client
+    status = exit_status(journal)
+    if status is None or not client.ok:
+        ending = f"{engine} ended with status {client.exit_status}."
+        raise fault(f"{ending} {last_words(command)}".strip())
+    return replace(client, exit_status=status)
 
 
 def exit_status(journal: IO[bytes]) -> int | None:

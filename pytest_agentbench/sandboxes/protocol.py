@@ -2,14 +2,18 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+from pytest_agentbench.values.errors import TrialError
+
 MAX_OUTPUT_BYTES = 64 * 2**20
 MAX_FOLDER_BYTES = 8 * 2**30
 MAX_FOLDER_FILES = 500_000
+ROOT = "0"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +62,82 @@ class Finished:
         return self.exit_status == 0
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Blueprint:
+    """A container that lives for a whole trial, for a case whose work is the container itself."""
+
+    image: str | Path
+    """An image's name, or the folder with the `Dockerfile` to build it from."""
+    build_timeout: float = 600
+    workdir: str | None = None
+    user: str | None = None
+    """Where and as whom commands run; by default as the image says."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    network: bool = False
+    """Whether its network, which is always its own, leads outside."""
+    cpus: float | None = None
+    memory_mb: int | None = None
+    shared: Sequence[str] = ()
+    """Folders within it that start empty, and that we can read and write from outside."""
+    ready: Callable[["LiveContainer"], None] = lambda container: None
+    """What to do in it as soon as it has started."""
+    session_timeout: float | None = None
+    """Seconds that the case gives an agent."""
+
+
+class LiveContainer(ABC):
+    """Runs one command after another, each among the files and services that the last left.
+
+    An engine cannot add a mount to a running container, and a session's relay is not there before
+    the session. So it starts with its first command, and later ones can ask for no other paths.
+    """
+
+    starting_s: float = 0
+    """How long it took to start and be made ready, which is not its first command's time."""
+
+    @property
+    @abstractmethod
+    def workdir(self) -> Path:
+        """Where commands start. It is a path within the container, and means nothing outside."""
+
+    @abstractmethod
+    def start(self, first: Command | None = None) -> None:
+        """Start it with the paths of its first command, unless it has started."""
+
+    @abstractmethod
+    def run(self, command: Command, *, user: str | None = None) -> Finished:
+        """Run a command as `Sandbox.run` does, but leave alive what it has left running.
+
+        At a limit it is ended with its descendants. Its `image` and `network` are not read.
+        """
+
+    @abstractmethod
+    def shell(
+        self, script: str, *, user: str | None = None, timeout: float = 600
+    ) -> tuple[Finished, str]:
+        """Run a script of /bin/sh in `workdir`, and return the end of its output too."""
+
+    @abstractmethod
+    def put(self, source: Path, target: Path, *, user: str | None = ROOT, merge: bool) -> None:
+        """Copy a folder of the host's into it: over what is at `target`, or in its place."""
+
+    @abstractmethod
+    def shared(self, folder: str) -> Path:
+        """Return where one of the blueprint's shared folders is on the host."""
+
+    @abstractmethod
+    def changes(self) -> str:
+        """List the paths that differ from the image."""
+
+    @abstractmethod
+    def has_services(self) -> bool:
+        """Whether any process has been left running."""
+
+    @abstractmethod
+    def end_services(self) -> None:
+        """Kill every process that has been left running."""
+
+
 class Sandbox(ABC):
     """A way to run a process under limits."""
 
@@ -82,6 +162,19 @@ class Sandbox(ABC):
         That holds too when an exception interrupts the wait, or this process is killed.
         A failure of the sandbox itself raises `TrialError`; it is never the command's status.
         """
+
+    def live_problem(self, blueprint: Blueprint) -> str | None:
+        """Return why it cannot keep such a container here, or None. It builds nothing."""
+        return "Some cases run only in a container of their own. Use --bench-sandbox=container."
+
+    def live(
+        self, blueprint: Blueprint, furnish: Callable[[LiveContainer], None]
+    ) -> AbstractContextManager[LiveContainer]:
+        """Build the image if need be, and lend a container that `furnish` is given once ready.
+
+        It is gone when the block ends, or this process is killed.
+        """
+        raise TrialError("sandbox", f"The sandbox {self.name!r} cannot keep a container.")
 
     def python(self, image: str | None = None) -> str:
         """Return the interpreter that runs Python tests inside."""
