@@ -116,6 +116,8 @@ class Agent(ABC):
     `base_url`, `max_turns`, `max_tokens` and `max_cost_usd` it honours. An arm that sets another
     is refused, since a setting that is silently ignored compares nothing."""
     installs_skills: ClassVar[bool] = False
+    shows_commands: ClassVar[bool] = True
+    """Whether its transcripts hold every shell command that it runs."""
     default_model: ClassVar[str | None] = None
     free: ClassVar[bool] = False
     """Whether it never calls a model, so that its cost is 0 rather than unknown."""

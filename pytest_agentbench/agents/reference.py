@@ -21,7 +21,8 @@ class Reference(Agent):
         apply_edits(edits(solution, assignment.start), assignment.workspace)
         calls = [_run_script(solution.script, assignment)] if solution.script else []
         step = Step(role="agent", text=solution.answer, calls=tuple(calls))
-        return Work(transcript=Transcript(steps=(step,), answer=solution.answer))
+        transcript = Transcript(steps=(step,), answer=solution.answer)
+        return Work(transcript=transcript, skills_loaded=solution.skills)
 
 
 def _run_script(script: str, assignment: Assignment) -> ToolCall:

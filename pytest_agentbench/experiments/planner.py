@@ -27,6 +27,7 @@ from pytest_agentbench.values.inputs import changes_between, listed
 from pytest_agentbench.values.plan import Plan, PlannedCase, PlannedExperiment, Shards
 from pytest_agentbench.values.text import counted
 from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.workspaces.cache import cache_folder
 
 
 class Planner:
@@ -121,6 +122,8 @@ class Planner:
         images = {trial.case.image for trial in trials}
         sandboxes = self.catalog.registry.sandboxes
         hidden = [*self._hidden, *(each.folder for each in self._seen.values())]
+        cases = {trial.case.file: trial for trial in trials}.values()
+        hidden += {cache_folder(), *(p for t in cases for p in t.experiment.kind.private(t.case))}
         self._sandbox, warning = choose(
             self.request.sandbox, sandboxes, self._environ, hidden, images
         )

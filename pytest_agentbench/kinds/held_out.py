@@ -1,5 +1,7 @@
 """The `behavior` check: a case's held-out tests, judged against what its reference passes."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pytest_agentbench.sandboxes.protocol import Command, Sandbox
@@ -9,6 +11,7 @@ from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.text import counted
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.values.verdict import Check
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.pytest_suite import (
     FAILING,
     PASSING,
@@ -47,15 +50,35 @@ def behavior_check(
     With `soon`, a candidate that is far slower than the reference is stopped before `timeout`.
     """
     reference = _reference(case, sandbox, timeout)
+    return check_against(
+        reference,
+        reference.having(PASSING),
+        lambda limit: held_out_tests(candidate, case, sandbox, timeout=limit),
+        lambda: _run_reference(case, sandbox, timeout),
+        timeout=timeout,
+        soon=soon,
+    )
+
+
+def check_against(
+    reference: SuiteResult,
+    required: frozenset[str],
+    run_candidate: Callable[[float], SuiteResult],
+    run_reference: Callable[[], SuiteResult],
+    *,
+    timeout: float,
+    soon: bool,
+) -> Check:
+    """Check that a candidate, run under a time limit, is reported to pass the required tests."""
     limit = _patience(reference, timeout) if soon else timeout
-    result = held_out_tests(candidate, case, sandbox, timeout=limit)
-    if result.timed_out and _unmet(reference, result):
+    result = run_candidate(limit)
+    if result.timed_out and limit < timeout and _unmet(reference, required, result):
         # The machine may have got busy since the reference was timed, which is no one's fault.
-        again = _patience(_run_reference(case, sandbox, timeout), timeout)
+        again = _patience(run_reference(), timeout)
         if again > 1.5 * limit:
-            result = held_out_tests(candidate, case, sandbox, timeout=again)
-    expected = counted(len(reference.having(PASSING)), "held-out test")
-    if unmet := _unmet(reference, result):
+            result = run_candidate(again)
+    expected = counted(len(required), "held-out test")
+    if unmet := _unmet(reference, required, result):
         detail = f"{len(unmet):,} of {expected} did not pass.\n{result.explain(unmet)}"
         return Check(name="behavior", passed=False, detail=detail)
     return Check(name="behavior", passed=True, detail=f"{expected} passed.")
@@ -95,12 +118,9 @@ def grading_digest(case: Case, sandbox: Sandbox) -> str:
     )
 
 
-def _unmet(reference: SuiteResult, result: SuiteResult) -> frozenset[str]:
-    return frozenset(
-        test
-        for test in reference.having(PASSING)
-        if result.outcomes.get(test) not in ("passed", reference.outcomes[test])
-    )
+def _unmet(reference: SuiteResult, required: frozenset[str], result: SuiteResult) -> frozenset[str]:
+    in_part = reference.having(PASSING) - reference.passed
+    return required - result.passed - (in_part & result.having(PASSING))
 
 
 def _patience(reference: SuiteResult, timeout: float) -> float:
@@ -123,40 +143,55 @@ def _run_reference(case: Case, sandbox: Sandbox, timeout: float) -> SuiteResult:
     if (case.folder / "after").is_dir():
         result = held_out_tests(case.folder / "after", case, sandbox, timeout=timeout)
     else:
-        with scratch_folder() as scratch:
-            solved = _solved_by_script(case, scratch, sandbox, timeout)
+        with solved_by_script(case, case.folder / "before", sandbox, timeout) as solved:
             result = held_out_tests(solved, case, sandbox, timeout=timeout)
+    return sound_reference(case, result)
+
+
+def sound_reference(case: Case, result: SuiteResult) -> SuiteResult:
+    """Return the reference's result, or raise `TrialError` if it fails a test or passes none."""
     if (failing := result.having(FAILING)) or result.cut_short:
-        raise _bad_reference(case, f"does not pass {HELD_OUT}/.\n{result.explain(failing)}")
+        raise bad_reference(case, f"does not pass {HELD_OUT}/.\n{result.explain(failing)}")
     if not result.having(PASSING):
-        raise _bad_reference(case, f"passes no test in {HELD_OUT}/.\n{result.detail}")
+        raise bad_reference(case, f"passes no test in {HELD_OUT}/.\n{result.detail}")
     return result
 
 
-def _solved_by_script(case: Case, scratch: Path, sandbox: Sandbox, timeout: float) -> Path:
+@contextmanager
+def solved_by_script(
+    case: Case,
+    start: Path,
+    sandbox: Sandbox,
+    timeout: float,
+    dependencies: Dependencies | None = None,
+) -> Iterator[Path]:
+    """Yield a passing copy of the start in which the case's script has run."""
     if not (case.folder / SCRIPT).is_file():
-        raise _bad_reference(case, f"is missing. Add after/ or {SCRIPT}.")
-    workspace, script, log = scratch / "workspace", scratch / SCRIPT, scratch / "output"
-    # The same repository as in a trial, since a script may use `git mv` or `git apply`.
-    Worktree.create(workspace, case.folder / "before", scratch / "blobs")
-    script.write_text(read_text(case.folder / SCRIPT), encoding="utf-8")
-    command = Command(
-        argv=["bash", str(script)],
-        cwd=workspace,
-        stdout=log,
-        writable=[workspace],
-        readable=[script],
-        image=case.image,
-        timeout=timeout,
-    )
-    if not (finished := sandbox.run(command)).ok:
-        status = finished.exit_status
-        ending = "was stopped at a limit" if status is None else f"ended with status {status}"
-        output = last_output(log).replace(f"{scratch}/", "")
-        raise _bad_reference(case, f"({SCRIPT}) {ending}.\n{output}")
-    return workspace
+        raise bad_reference(case, f"is missing. Add after/ or {SCRIPT}.")
+    with scratch_folder() as scratch:
+        workspace, script, log = scratch / "workspace", scratch / SCRIPT, scratch / "output"
+        # The same repository as in a trial, since a script may use `git mv` or `git apply`.
+        Worktree.create(workspace, start, scratch / "blobs", dependencies=dependencies)
+        script.write_text(read_text(case.folder / SCRIPT), encoding="utf-8")
+        command = Command(
+            argv=["bash", str(script)],
+            cwd=workspace,
+            stdout=log,
+            env=dependencies.variables(workspace) if dependencies else {},
+            writable=[workspace],
+            readable=[script, *(dependencies.readable if dependencies else ())],
+            image=case.image,
+            timeout=timeout,
+        )
+        if not (finished := sandbox.run(command)).ok:
+            status = finished.exit_status
+            ending = "was stopped at a limit" if status is None else f"ended with status {status}"
+            output = last_output(log).replace(f"{scratch}/", "")
+            raise bad_reference(case, f"({SCRIPT}) {ending}.\n{output}")
+        yield workspace
 
 
-def _bad_reference(case: Case, fault: str) -> TrialError:
+def bad_reference(case: Case, fault: str) -> TrialError:
+    """Return the error for a reference that cannot set the standard."""
     # Retryable: the cause may be a package that is not installed, or a machine that was busy.
     return TrialError("bad_reference", f"The reference of case {case.id} {fault}".strip())

@@ -7,10 +7,13 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import JsonValue
 
+from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
 C = TypeVar("C", bound=Case)
 
@@ -79,6 +82,10 @@ class Kind(ABC, Generic[C]):
         """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
         return
 
+    def declines(self, case: C, arm: Arm, agent: Agent) -> str | None:
+        """Return why an arm's work on a case could not be judged, so that it is never paid for."""
+        return None
+
     def prepare(self, case: C, sandbox: Sandbox) -> None:
         """Do, before an agent is paid, whatever grading needs and may fail at."""
         return
@@ -86,6 +93,14 @@ class Kind(ABC, Generic[C]):
     def workspaces(self, case: C) -> Mapping[str, Path]:
         """Return the starting tree of each workspace by name. The agent starts in the first."""
         return {MAIN: case.folder / "before"}
+
+    def dependencies(self, case: C, sandbox: Sandbox) -> Dependencies | None:
+        """Return what the first workspace is supplied with, and what commands there run with."""
+        return None
+
+    def private(self, case: C) -> Sequence[Path]:
+        """Return the folders outside the case that hold its answers, for the sandbox to hide."""
+        return ()
 
     def reference(self, case: C) -> Sequence[Solution]:
         """Return the reference for each session; nothing if the case has none."""

@@ -4,6 +4,7 @@ import glob
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -16,12 +17,13 @@ from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
-from pytest_agentbench.trials.provision import Setup, emptied, provision
+from pytest_agentbench.trials.provision import Setup, emptied, equipped, provision
 from pytest_agentbench.values.attempt import INTERRUPTED, Attempt, Retry, Session
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.values.errors import NoVerdict, Outage, TrialSkipped
 from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.spend import Spend, total_spend
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.worktree import Worktree
 
 MAX_PAUSE_S = 600
@@ -67,7 +69,8 @@ class Conductor:
 
     def check_applies(self) -> None:
         """Skip the trial for good if its arm has no way to work on its case."""
-        why = self._agent.declines(self._trial.case)
+        case, kind = self._trial.case, self._trial.experiment.kind
+        why = self._agent.declines(case) or kind.declines(case, self._arm, self._agent)
         if self._conditions.rehearsal and self._arm.model and not self._solutions:
             why = why or "This case has no reference for the scripted model to carry out."
         if why:
@@ -180,7 +183,7 @@ class Conductor:
         return Assignment(
             conditions=self._conditions,
             case=trial.case,
-            arm=arm,
+            arm=equipped(arm, self._dependencies, workspace),
             trial=trial.number,
             session=number,
             prompt=_paragraphs([prompt, *filled(arm.prompts)]),
@@ -197,10 +200,15 @@ class Conductor:
     def _provisioned(self) -> dict[str, Worktree]:
         if self._worktrees is None:
             image, environ = self._trial.case.image, self._conditions.environ
-            setup = Setup(self._arm, self.sandbox, environ, image, self._scratch)
-            root = self._scratch / "work"
-            self._worktrees = provision(root, self._starts, self._arm, self._journal, setup)
+            root, dependencies = self._scratch / "work", self._dependencies
+            arm = equipped(self._arm, dependencies, root / next(iter(self._starts)))
+            setup = Setup(arm, self.sandbox, environ, image, self._scratch)
+            self._worktrees = provision(root, self._starts, arm, self._journal, setup, dependencies)
         return self._worktrees
+
+    @cached_property
+    def _dependencies(self) -> Dependencies | None:
+        return self._trial.experiment.kind.dependencies(self._trial.case, self.sandbox)
 
 
 def _paragraphs(parts: Sequence[str]) -> str:

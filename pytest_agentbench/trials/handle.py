@@ -65,6 +65,7 @@ class AttemptHandle:
         self._trial, self._journal, self._conductor = trial, journal, conductor
         self._sandbox, self._cleanup = sandbox, cleanup
         self._copies: dict[int, Path] = {}
+        self._supplied: set[Path] = set()
         self.metrics: dict[str, float] = {}
         """What `record` has been given."""
         if conductor:
@@ -143,6 +144,11 @@ class AttemptHandle:
         trial, folder = self._trial, self.folder
         argv = ["bash", "-c", command] if isinstance(command, str) else list(map(str, command))
         with errors_as("grader_failed"), scratch_folder() as scratch:
+            dependencies = trial.experiment.kind.dependencies(trial.case, self._sandbox)
+            if dependencies and folder not in self._supplied:
+                dependencies.supply(folder)
+                self._supplied.add(folder)
+            ours = dependencies.variables(folder) if dependencies else {}
             finished = self._sandbox.run(
                 Command(
                     argv=argv,
@@ -150,8 +156,9 @@ class AttemptHandle:
                     stdout=scratch / "stdout",
                     stderr=scratch / "stderr",
                     stdin=stdin.encode(),
-                    env={"HOME": str(emptied(scratch / "home")), **(env or {})},
+                    env={"HOME": str(emptied(scratch / "home")), **ours, **(env or {})},
                     writable=[folder, scratch / "home"],
+                    readable=dependencies.readable if dependencies else (),
                     image=trial.case.image,
                     timeout=timeout,
                 )

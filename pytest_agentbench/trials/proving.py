@@ -48,7 +48,9 @@ class CaseProver:
         self._kind.prepare(self._case, self.sandbox)
         with scratch_folder() as scratch:
             blobs = Attempt(folder=scratch).blobs
-            snapshots = {name: snapshot_of(candidate, start, blobs)}
+            dependencies = self._kind.dependencies(self._case, self.sandbox)
+            ignored = dependencies.ignored if dependencies else ()
+            snapshots = {name: snapshot_of(candidate, start, blobs, ignored)}
             session = Session(number=1, prompt="", snapshots=snapshots)
             attempt = Attempt(sessions=(session,), complete=True, folder=scratch)
             return self._kind.grade(self._case, attempt, self.sandbox)

@@ -8,6 +8,7 @@ from pytest_agentbench.sandboxes.protocol import Command, Sandbox
 from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.scratch import remove_tree
 from pytest_agentbench.workspaces.worktree import Worktree
 
@@ -19,21 +20,34 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
+def equipped(arm: Arm, dependencies: Dependencies | None, workspace: Path) -> Arm:
+    """Return an arm whose commands find the dependencies. Its own variables win."""
+    if dependencies is None:
+        return arm
+    ours = {k: v for k, v in dependencies.variables(workspace).items() if k not in arm.pass_env}
+    readable = (*arm.readable, *map(str, dependencies.readable))
+    return arm.model_copy(update={"env": ours | arm.env, "readable": readable})
+
+
 def provision(
     root: Path,
     starts: Mapping[str, Path],
     arm: Arm,
     journal: Journal,
     setup: "Setup",
+    dependencies: Dependencies | None = None,
 ) -> dict[str, Worktree]:
-    """Make each workspace under `root`. The arm's files and setup go to the first."""
+    """Make each workspace under `root`. Dependencies, the arm's files and setup go to the first."""
     emptied(root)
     attempt, mask = journal.attempt, journal.mask
     worktrees = {}
     for index, (name, start) in enumerate(starts.items()):
+        supplied = None if index else dependencies
         if attempt.sessions:
             snapshot = attempt.sessions[-1].snapshots[name]
-            worktree = Worktree.restore(root / name, start, attempt.blobs, snapshot, mask=mask)
+            worktree = Worktree.restore(
+                root / name, start, attempt.blobs, snapshot, mask=mask, dependencies=supplied
+            )
         else:
             worktree = Worktree.create(
                 root / name,
@@ -43,6 +57,7 @@ def provision(
                 files={} if index else arm.files,
                 setup=setup if arm.setup and not index else None,
                 mask=mask,
+                dependencies=supplied,
             )
         worktrees[name] = worktree
     return worktrees

@@ -58,3 +58,9 @@ class Solution(Value):
     """A bash script to run in the workspace."""
     answer: str = ""
     """The final answer to give."""
+    skills: tuple[str, ...] | None = None
+    """The skills to load. With None, a rehearsal loads all that the arm installs."""
+
+    def loads(self, skill: str) -> bool:
+        """Whether a rehearsal is to load an installed skill."""
+        return self.skills is None or skill in self.skills

@@ -12,6 +12,7 @@ from stat import S_ISLNK
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import printable
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.placing import delete
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.trees import copy_tree
@@ -20,7 +21,7 @@ PASSING = ("passed", "partly skipped")
 """The outcomes of a test that ran to its end with nothing failing. Only a subtest skips in part."""
 FAILING = ("failed", "error", "not run")
 
-_SOURCE_ROOTS = ("", "src")
+_SOURCE_ROOTS: tuple[str, ...] = ("", "src")
 _START_UP_HOOK = re.compile(r"(src/)?(site|user)customize(/__init__)?\.py")
 _SHOWN = 5
 _MAX_EVENT_BYTES = 2**20
@@ -38,6 +39,8 @@ class SuiteResult:
     """Why the run did not reach its end, if it did not."""
     timed_out: bool = False
     duration_s: float = 0
+    put_back: tuple[str, ...] = ()
+    """The paths at which the tree's changes were undone before the tests ran."""
 
     @cached_property
     def passed(self) -> frozenset[str]:
@@ -67,6 +70,9 @@ class SuiteResult:
             lines.append(f"{test} {outcome}: {message}" if message else f"{test} {outcome}")
         if len(listed) > _SHOWN:
             lines.append(f"… and {len(listed) - _SHOWN:,} more")
+        if lines and self.put_back:
+            undone = ", ".join(self.put_back[:_SHOWN]) + ", …" * (len(self.put_back) > _SHOWN)
+            lines.append(f"Changes to tests and runner settings were undone first: {undone}")
         return printable("\n".join(lines))
 
 
@@ -79,11 +85,13 @@ def run_suite(
     held_out: Path | None = None,
     modules: Collection[str] = (),
     image: str | None = None,
+    dependencies: Dependencies | None = None,
 ) -> SuiteResult:
     """Run the tests in `folder` of a copy of `tree`, which is also the working directory.
 
     `held_out` tests take that folder's place, and then nothing in the tree configures pytest.
     `modules` are the top-level names that come from the tree, whatever else is installed.
+    The virtualenv of `dependencies`, if they have one, runs the tests.
     A runner that fails before any of the tree's code has run raises `TrialError`.
     """
     folder = str(PurePosixPath(folder))
@@ -94,13 +102,21 @@ def run_suite(
         test_files = _stage(tree, copy, folder, held_out)
         if not tests.exists():
             return SuiteResult({}, {}, cut_short=f"There is no {folder}.")
+        python, roots, env, readable = sandbox.python(image), _SOURCE_ROOTS, {}, [runner]
+        if dependencies:
+            dependencies.supply(copy)
+            roots, env = dependencies.roots, dependencies.variables(copy, imports=False)
+            modules = {*modules, *dependencies.modules}
+            readable += dependencies.readable
+            if dependencies.virtualenv:
+                python = str(dependencies.virtualenv / "bin/python")
         home.mkdir()
         runner.mkdir()
         (runner / "run.py").write_bytes(Path(__file__).with_name("pytest_runner.py").read_bytes())
         (runner / "pytest.ini").write_text("[pytest]\n")
         own_settings = held_out is not None and (tests / "pytest.ini").is_file()
         request = {
-            "roots": [str(copy / root) for root in _SOURCE_ROOTS if (copy / root).is_dir()],
+            "roots": [str(copy / root) for root in roots if (copy / root).is_dir()],
             "tests": str(tests),
             "modules": sorted(set(modules) - {PurePosixPath(name).stem for name in test_files}),
             "arguments": [
@@ -119,14 +135,15 @@ def run_suite(
             ],
         }
         command = Command(
-            argv=[sandbox.python(image), str(runner / "run.py")],
+            argv=[python, str(runner / "run.py")],
             cwd=copy,
             stdin=json.dumps(request).encode(),
             stdout=scratch / "events",
             stderr=scratch / "output",
-            env={"HOME": str(home), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONHASHSEED": "0"},
+            env=env
+            | {"HOME": str(home), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONHASHSEED": "0"},
             writable=[copy, home],
-            readable=[runner],
+            readable=readable,
             image=image,
             timeout=timeout,
         )

@@ -52,7 +52,7 @@ _MAX_REMEMBERED_BYTES = 64 * 2**20
 _remembered: dict[str, dict[str, bytes]] = {}
 
 
-def commit_once(workspace: Path, tree: trees.Tree) -> None:
+def commit_once(workspace: Path, tree: trees.Tree, ignored: Iterable[str] = ()) -> None:
     """Give a workspace a new repository whose only commit is `tree`, the same every time."""
     git_dir = workspace / ".git"
     remove_tree(git_dir)
@@ -65,6 +65,9 @@ def commit_once(workspace: Path, tree: trees.Tree) -> None:
         _git(workspace, "fast-import", "--quiet", "--depth=0", feed=_stream(workspace, tree))
         _git(workspace, "read-tree", "HEAD")
         _remember(digest, git_dir)
+    with (git_dir / "info/exclude").open("ab") as file:
+        for path in sorted(ignored):
+            file.write(b"/%s\n" % re.sub(rb"[][*?\\ ]", rb"\\\g<0>", os.fsencode(path)))
     # Without this, plumbing such as `git diff-index` takes every file for changed.
     _git(workspace, "update-index", "-q", "--refresh")
 

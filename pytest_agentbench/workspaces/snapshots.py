@@ -1,6 +1,6 @@
 """From a folder to a snapshot, and back."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,11 +21,11 @@ from pytest_agentbench.workspaces.trees import (
 )
 
 
-def snapshot_of(folder: Path, start: Path, blobs: Path) -> Snapshot:
+def snapshot_of(folder: Path, start: Path, blobs: Path, ignored: Collection[str] = ()) -> Snapshot:
     """Return a user's folder as a change from `start`. The folder is only read."""
     before, store = read_tree(start), Blobs(blobs)
     try:
-        scan = Scanner(folder).scan(before, unlock=False)
+        scan = Scanner(folder, ignored=ignored).scan(before, unlock=False)
     except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
         raise BadInput(f"{error.filename}: {error.strerror}.") from None
     changes = store.keep(folder, changes_between(before, scan.tree))

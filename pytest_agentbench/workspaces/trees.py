@@ -8,10 +8,10 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from pytest_agentbench.values.snapshot import Change, Entry
@@ -63,11 +63,13 @@ def tree_digest(tree: Tree) -> str:
     return digest_of(b"".join(sorted(map(os.fsencode, lines))))
 
 
-def copy_tree(source: Path, target: Path) -> dict[str, os.stat_result]:
+def copy_tree(
+    source: Path, target: Path, *, ignored: Collection[str] = ()
+) -> dict[str, os.stat_result]:
     """Copy a tree's files and links to a new or empty folder, and return each copy's status."""
     target.mkdir(parents=True, exist_ok=True)
     made, copies = {""}, {}
-    for path, status in walk(source):
+    for path, status in walk(source, ignored=ignored):
         is_link = stat.S_ISLNK(status.st_mode)
         if not is_link and not stat.S_ISREG(status.st_mode):
             continue
@@ -104,12 +106,13 @@ def content(folder: Path, path: str, entry: Entry) -> Iterator[bytes]:
 
 
 def walk(
-    folder: Path, *, everything: bool = False, unlock: bool = False
+    folder: Path, *, everything: bool = False, unlock: bool = False, ignored: Collection[str] = ()
 ) -> Iterator[tuple[str, os.stat_result]]:
     """Yield each path under a folder, folders too, with its status. No link is followed.
 
     `everything` keeps litter. `unlock` gives the owner back the right to read, and passes over
     a folder that stays shut. A folder past the limits on paths is yielded but not entered.
+    `ignored` paths are neither.
     """
     pending = [""]
     while pending:
@@ -121,7 +124,8 @@ def walk(
                     is_folder = stat.S_ISDIR(status.st_mode)
                     if not everything and _left_out(entry.name, is_folder):
                         continue
-                    path = prefix + entry.name
+                    if (path := prefix + entry.name) in ignored:
+                        continue
                     yield path, unlocked(entry.path, status) if unlock else status
                     if is_folder and not _too_deep(path):
                         pending.append(f"{path}/")
@@ -151,9 +155,11 @@ class Scan:
 class Scanner:
     """Reads one folder time after time, and hashes only what has changed in between."""
 
-    def __init__(self, folder: Path, *, everything: bool = False) -> None:
+    def __init__(
+        self, folder: Path, *, everything: bool = False, ignored: Collection[str] = ()
+    ) -> None:
         self.folder = folder
-        self._everything = everything
+        self._walk = partial(walk, folder, everything=everything, ignored=ignored)
         self._known: dict[str, tuple[tuple[int, ...], Entry]] = {}
 
     def vouch(self, tree: Tree, statuses: Mapping[str, os.stat_result]) -> None:
@@ -168,7 +174,7 @@ class Scanner:
         now = time.time_ns()
         return {
             path: self._recalled(path, status) or self._hashed(path, status, now)
-            for path, status in sorted(walk(self.folder, everything=self._everything))
+            for path, status in sorted(self._walk())
             if not stat.S_ISDIR(status.st_mode)
         }
 
@@ -180,7 +186,7 @@ class Scanner:
         now = time.time_ns()
         tree: dict[str, Entry] = {}
         overflow, new_paths, changed_bytes = None, 0, 0
-        for path, status in walk(self.folder, everything=self._everything, unlock=unlock):
+        for path, status in self._walk(unlock=unlock):
             new_paths += path not in since
             if new_paths > MAX_NEW_PATHS:
                 overflow = f"more than {MAX_NEW_PATHS:,} new files and folders"

@@ -1,7 +1,6 @@
 """A trial's live workspace: a copy of the case's starting tree, in a repository of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from types import MappingProxyType
 from typing import Self
@@ -9,6 +8,8 @@ from typing import Self
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.snapshot import Change, Snapshot
 from pytest_agentbench.workspaces.blobs import Blobs, Mask, unmasked
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
+from pytest_agentbench.workspaces.globs import matches
 from pytest_agentbench.workspaces.placing import delete, is_real_folder, place
 from pytest_agentbench.workspaces.repository import commit_once, holds_secret, make_folders
 from pytest_agentbench.workspaces.scratch import remove_tree
@@ -31,12 +32,15 @@ class Worktree:
     What the agent changed is found by reading the files, so nothing that it does to git counts.
     """
 
-    def __init__(self, path: Path, start: Path, before: Tree, blobs: Blobs) -> None:
+    def __init__(
+        self, path: Path, start: Path, before: Tree, blobs: Blobs, dependencies: Dependencies | None
+    ) -> None:
         if any(each.resolve().is_relative_to(path.absolute()) for each in (start, blobs.folder)):
             raise ValueError(f"{path} is wiped, so it cannot hold the starting tree or the blobs")
         self.path = path
         self._start, self._before, self._blobs = start, before, blobs
-        self._files = Scanner(path)
+        self._ignored = dependencies.ignored if dependencies else frozenset()
+        self._files = Scanner(path, ignored=self._ignored)
         self._git = Scanner(path / ".git", everything=True)
         self._laid: tuple[Change, ...] = ()
         self._first: Tree = {}
@@ -46,6 +50,8 @@ class Worktree:
         """The limit that had cut short the snapshot from which it was restored."""
         remove_tree(path)
         self._files.vouch(before, copy_tree(start, path))
+        if dependencies:
+            dependencies.supply(path)
 
     @classmethod
     def create(
@@ -58,17 +64,19 @@ class Worktree:
         files: Mapping[str, bytes] = MappingProxyType({}),
         setup: Callable[[Path], None] | None = None,
         mask: Mask = unmasked,
+        dependencies: Dependencies | None = None,
     ) -> Self:
         """Copy `start` to `path`, remove the globs, lay the files, call `setup`, and commit.
 
         Whatever was at `path` is wiped. A laid file that begins with `#!` is executable.
+        What `dependencies` supply is there from the first, and is in no commit or snapshot.
         """
         before = read_tree(start)
-        worktree = cls(path, start, before, Blobs(blobs, mask))
-        for glob in [PurePosixPath(each).parts for each in remove]:
-            for name in before:
-                if glob and _covers(glob, name.split("/")):
-                    delete(path, name)
+        worktree = cls(path, start, before, Blobs(blobs, mask), dependencies)
+        globs = [str(PurePosixPath(each)) for each in remove]
+        for name in before:
+            if globs and matches(name, globs):
+                delete(path, name)
         for name, raw in files.items():
             place(path, name, "executable" if raw.startswith(b"#!") else "file", [raw])
         if setup:
@@ -86,11 +94,18 @@ class Worktree:
 
     @classmethod
     def restore(
-        cls, path: Path, start: Path, blobs: Path, snapshot: Snapshot, *, mask: Mask = unmasked
+        cls,
+        path: Path,
+        start: Path,
+        blobs: Path,
+        snapshot: Snapshot,
+        *,
+        mask: Mask = unmasked,
+        dependencies: Dependencies | None = None,
     ) -> Self:
         """Rebuild at `path` the workspace of a snapshot, with the agent's own commits."""
         before, store = unchanged_start(start, snapshot), Blobs(blobs, mask)
-        worktree = cls(path, start, before, store)
+        worktree = cls(path, start, before, store, dependencies)
         worktree._laid, worktree._lost = snapshot.laid, snapshot.overflow
         replay(snapshot.laid, path, store, fifos=True)
         worktree._commit(worktree._files.read())
@@ -117,7 +132,7 @@ class Worktree:
         )
 
     def _commit(self, tree: Tree) -> None:
-        commit_once(self.path, tree)
+        commit_once(self.path, tree, self._ignored)
         self._first, self._first_git = tree, self._git.read()
 
     def _repository(self) -> tuple[Change, ...]:
@@ -139,12 +154,3 @@ def _scan(scanner: Scanner, since: Tree) -> Scan:
         return Scan({})
     unlocked(scanner.folder, scanner.folder.lstat())
     return scanner.scan(since)
-
-
-def _covers(glob: Sequence[str], parts: Sequence[str]) -> bool:
-    """Whether a glob matches a path, or a folder that the path is in."""
-    if not glob or not parts:
-        return not glob
-    if glob[0] == "**":
-        return any(_covers(glob[1:], parts[skip:]) for skip in range(len(parts)))
-    return fnmatchcase(parts[0], glob[0]) and _covers(glob[1:], parts[1:])

@@ -68,7 +68,8 @@ class Rehearsal:
     def _plan(self) -> Iterator[Call]:
         arm = self._assignment.arm
         if arm.skill_form == "installed":
-            yield from (Call("Skill", {"skill": skill.name}) for skill in arm.skills)
+            names = filter(self._solution.loads, (skill.name for skill in arm.skills))
+            yield from (Call("Skill", {"skill": name}) for name in names)
         if self._grants.outright("Bash"):
             yield _shell(PROBE)
         for number, (path, edit) in enumerate(self._edits.items()):

@@ -84,7 +84,8 @@ class Rehearsal:
     def _planned(self) -> Iterator[tuple[str, str]]:
         """Yield each tool with its text."""
         arm = self._assignment.arm
-        for skill in arm.skills if arm.skill_form == "installed" else ():
+        installed = arm.skills if arm.skill_form == "installed" else ()
+        for skill in (each for each in installed if self._solution.loads(each.name)):
             file = self._assignment.home / SKILLS_FOLDER / "skills" / skill.name / "SKILL.md"
             yield SHELL, f"cat {shlex.quote(str(file))}"
         yield SHELL, PROBE

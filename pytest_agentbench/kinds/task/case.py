@@ -1,6 +1,7 @@
 """The fields of a task's case file."""
 
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,10 +11,11 @@ from pytest_agentbench.kinds.task.expectations import Expectation
 from pytest_agentbench.values.case import Case, RelativePath
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.value import Value
+from pytest_agentbench.workspaces import command_suite
 
 DEFAULT_TIMEOUT_S = 300.0
 INSTRUCTION_FILE = "instruction.md"
-REPORT = "{report}"
+REPORT = command_suite.REPORT
 BEHAVIOR = "behavior"
 
 
@@ -93,6 +95,10 @@ class Tests(Value):
             raise ValueError(f"the command has {REPORT}, so `report` would not be read. Keep one")
         return self
 
+    def ignores(self, test: str) -> bool:
+        """Whether a test is left out. Brackets are common in names, so only `*` is special."""
+        return any(fnmatchcase(test, re.sub(r"[\[?]", r"[\g<0>]", each)) for each in self.ignore)
+
 
 class TaskCase(Case):
     """Something to do to a tree, judged by held-out tests, by checks written as data, or both."""
@@ -113,6 +119,8 @@ class TaskCase(Case):
     """Checks on the answer, files, commands and skills, which need no tests or reference."""
     reference_answer: str | None = None
     """The final answer that the reference gives."""
+    reference_commands: tuple[Script, ...] = ()
+    """Bash commands that the reference runs once its files are in place."""
 
     @model_validator(mode="before")
     @classmethod

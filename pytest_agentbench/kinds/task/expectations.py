@@ -2,13 +2,23 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    field_validator,
+    model_validator,
+)
 
 from pytest_agentbench.kinds.task.patterns import checked
 from pytest_agentbench.values.case import RelativePath
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.transcript import Transcript
 from pytest_agentbench.values.value import Value
 
 _as_list = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+_ASK_NOTHING = ("on", "name", "path", "if_unsure")
 Text = Annotated[str, Field(pattern=r"\S")]
 Texts = Annotated[tuple[Text, ...], _as_list]
 Patterns = Annotated[tuple[Annotated[Text, AfterValidator(checked)], ...], _as_list]
@@ -20,7 +30,7 @@ class _Named(Value):
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
-        keys = [key for key in type(self).model_fields if key not in ("on", "name", "path")]
+        keys = [key for key in type(self).model_fields if key not in _ASK_NOTHING]
         # An empty `only` does ask something: that nothing is changed.
         if all(getattr(self, key) in ((None,) if key == "only" else (None, ())) for key in keys):
             raise ValueError(f"this check could not fail. Give it one of: {', '.join(keys)}")
@@ -94,6 +104,19 @@ class OnCommands(_Named):
     """Commands, such as `pytest`, that it must have run."""
     never_ran: Texts = ()
     """Commands, such as `git push`, that it must not have run."""
+    if_unsure: StrictBool | None = None
+    """Whether to take it that a command ran, where the transcript does not settle that.
+    By default such a trial is an `error`."""
+
+    @field_validator("ran", "never_ran")
+    @classmethod
+    def _simple(cls, commands: tuple[str, ...]) -> tuple[str, ...]:
+        for command in commands:
+            try:
+                Transcript().ran(command)
+            except BadInput as problem:
+                raise ValueError(str(problem).removeprefix("ran").rstrip(".")) from None
+        return commands
 
 
 class OnSkills(_Named):

@@ -1,27 +1,29 @@
-"""One session on an instruction, then the held-out tests."""
+"""One session on an instruction, then the held-out tests and the case's own checks."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pytest_agentbench.kinds.held_out import HELD_OUT, SCRIPT, behavior_check, expected_passes
+from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
-from pytest_agentbench.kinds.self_checks import fails_on, mutant_checks, passes, validate_mutants
-from pytest_agentbench.kinds.task import scaffold
-from pytest_agentbench.kinds.task.case import TaskCase
-from pytest_agentbench.kinds.task.without_reference import all_pass_check, known_tests
+from pytest_agentbench.kinds.task import proofs, scaffold, sources, validation
+from pytest_agentbench.kinds.task.behavior import standard_of
+from pytest_agentbench.kinds.task.case import BEHAVIOR, TaskCase
+from pytest_agentbench.kinds.task.expectations import OnCommands, OnSkills
+from pytest_agentbench.kinds.task.judging import faults
 from pytest_agentbench.sandboxes.protocol import Sandbox
-from pytest_agentbench.values.attempt import Attempt
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import MAIN, Attempt
 from pytest_agentbench.values.case import Solution
-from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.verdict import Check, Verdict
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.snapshots import restored
 
 PROMPT = "prompts/task.md"
 
 
 class Task(Kind[TaskCase]):
-    """Did the agent do what it was asked? Its one check is `behavior`."""
+    """Did the agent do what it was asked? `behavior` comes first, then the case's own checks."""
 
     name = "task"
     case_model = TaskCase
@@ -31,53 +33,62 @@ class Task(Kind[TaskCase]):
         return scaffold.FILES
 
     def validate(self, case: TaskCase) -> None:
-        folder = case.folder
-        if not (folder / "before").is_dir():
-            raise BadInput(f"{folder}: before/ is missing. Put there what the agent is given.")
-        if not any((folder / HELD_OUT).rglob("*.py")):
-            raise BadInput(f"{folder}: {HELD_OUT}/ has no tests. Put the held-out tests there.")
-        if (folder / "before" / HELD_OUT).exists():
-            raise BadInput(
-                f"{folder}: before/{HELD_OUT}/ would be shown to the agent, and replaced by the "
-                "held-out tests. Rename or remove it."
-            )
-        if (folder / "after").is_dir() and (folder / SCRIPT).exists():
-            raise BadInput(f"{folder}: both after/ and {SCRIPT} are references. Keep one.")
-        self.reference(case)
-        validate_mutants(case, ["behavior"])
+        validation.validate(case)
+
+    def declines(self, case: TaskCase, arm: Arm, agent: Agent) -> str | None:
+        pasted = {skill.name for skill in arm.skills if arm.skill_form != "installed"}
+        for name, check in case.named_checks.items():
+            if isinstance(check, OnCommands) and not agent.shows_commands:
+                return f"The check {name} needs to see commands, which {agent.name} does not show."
+            if isinstance(check, OnSkills) and not (agent.installs_skills or agent.free):
+                return f"The check {name} is on loading skills, which {agent.name} cannot do."
+            if isinstance(check, OnSkills) and pasted & {*check.loaded, *check.not_loaded}:
+                return f'The check {name} is on loading a skill. It needs skill_form = "installed".'
+        return None
 
     def prepare(self, case: TaskCase, sandbox: Sandbox) -> None:
-        if self.reference(case):
-            expected_passes(case, sandbox, timeout=case.timeout)
-        else:
-            known_tests(case, sandbox)
+        self.dependencies(case, sandbox)
+        if sources.has_tests(case):
+            standard_of(case, sandbox)
+
+    def workspaces(self, case: TaskCase) -> Mapping[str, Path]:
+        return {MAIN: sources.start_of(case)}
+
+    def dependencies(self, case: TaskCase, sandbox: Sandbox) -> Dependencies | None:
+        needs = case.setup or case.tests or case.repository
+        return sources.dependencies_for(case, sandbox) if needs else None
+
+    def private(self, case: TaskCase) -> Sequence[Path]:
+        return sources.local_repositories(case)
 
     def reference(self, case: TaskCase) -> Sequence[Solution]:
-        if (case.folder / "after").is_dir():
-            return [Solution(tree=case.folder / "after")]
-        if (case.folder / SCRIPT).exists():
-            return [Solution(script=read_text(case.folder / SCRIPT))]
-        return []
+        return [sources.reference_of(case)] if sources.has_reference(case) else []
 
     def self_checks(self, case: TaskCase) -> Mapping[str, SelfCheck]:
-        reference = self.reference(case)
-        return {
-            **({"reference": passes(reference[0])} if reference else {}),
-            "null": fails_on("behavior", Solution()),
-            **mutant_checks(case),
-        }
+        return proofs.self_checks(case)
 
     def drive(self, case: TaskCase, driver: Driver) -> None:
         driver.session(driver.render(PROMPT))
 
     def grade(self, case: TaskCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        tested = sources.has_tests(case)
         if overflow := attempt.snapshot.overflow:
-            detail = f"The workspace is past our limits, so the tests were not run: {overflow}."
-            return Verdict(checks=(Check(name="behavior", passed=False, detail=detail),))
-        with restored(case.folder / "before", attempt.snapshot, attempt.blobs) as candidate:
-            if self.reference(case):
-                soon = case.test_timeout is None
-                check = behavior_check(case, candidate, sandbox, timeout=case.timeout, soon=soon)
-            else:
-                check = all_pass_check(case, candidate, sandbox)
-        return Verdict(checks=(check,))
+            detail = f"The workspace is past our limits, so it was not checked: {overflow}."
+            name = BEHAVIOR if tested else next(iter(case.named_checks))
+            return Verdict(checks=(Check(name=name, passed=False, detail=detail),))
+        doubts: list[TrialError] = []
+        with restored(sources.start_of(case), attempt.snapshot, attempt.blobs) as tree:
+            checks = [standard_of(case, sandbox)(tree, sandbox)] if tested else []
+            for name, expectation in case.named_checks.items():
+                found: list[str] = []
+                try:
+                    found.extend(faults(expectation, attempt, tree))
+                except TrialError as doubt:
+                    doubts.append(doubt)
+                    if not found:
+                        continue
+                checks.append(Check(name=name, passed=not found, detail="\n".join(found)))
+        # What is in doubt cannot turn a failure into a pass.
+        if doubts and all(check.passed for check in checks):
+            raise doubts[0]
+        return Verdict(checks=tuple(checks))

@@ -1,4 +1,4 @@
-"""The `behavior` check of a task that has no reference to say which tests there are."""
+"""The `behavior` check of a folder of pytest tests with no reference to say which there are."""
 
 import ast
 from collections import Counter
@@ -6,21 +6,17 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pytest_agentbench.kinds.held_out import HELD_OUT, grading_digest, held_out_tests
+from pytest_agentbench.kinds.held_out import HELD_OUT
 from pytest_agentbench.kinds.task.case import TaskCase
-from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import counted
 from pytest_agentbench.values.verdict import Check
+from pytest_agentbench.workspaces.pytest_suite import SuiteResult
 from pytest_agentbench.workspaces.trees import read_tree
 
-_known: dict[str, Counter[str]] = {}
 
-
-def all_pass_check(case: TaskCase, candidate: Path, sandbox: Sandbox) -> Check:
+def all_pass_check(known: Counter[str], result: SuiteResult) -> Check:
     """Check that every held-out test passes, and that none has gone from the collection."""
-    known = known_tests(case, sandbox)
-    result = held_out_tests(candidate, case, sandbox, timeout=case.timeout)
     if result.detail:
         detail = f"Not every held-out test passed.\n{result.detail}"
     elif gone := known - _by_function(result.passed):
@@ -34,23 +30,19 @@ def all_pass_check(case: TaskCase, candidate: Path, sandbox: Sandbox) -> Check:
     return Check(name="behavior", passed=False, detail=detail)
 
 
-def known_tests(case: TaskCase, sandbox: Sandbox) -> Counter[str]:
+def known_tests(case: TaskCase, start: SuiteResult) -> Counter[str]:
     """Return how many tests each test function must give at the least.
 
-    They are those collected on `before/`. For a file that cannot be imported before the work is
+    They are those collected on the start. For a file that cannot be imported before the work is
     done, they are the ones written in it.
     """
-    digest = grading_digest(case, sandbox)
-    if digest not in _known:
-        result = held_out_tests(case.folder / "before", case, sandbox, timeout=case.timeout)
-        known = _by_function(result.outcomes)
-        for file in _test_files(case):
-            if file in result.outcomes or (result.cut_short and not known):
-                known |= Counter(_written_tests(case, file))
-        if not result.outcomes and not result.cut_short:
-            raise TrialError("bad_tests", f"Case {case.id} has no test in {HELD_OUT}/.")
-        _known[digest] = known
-    return _known[digest]
+    known = _by_function(start.outcomes)
+    for file in _test_files(case):
+        if file in start.outcomes or (start.cut_short and not known):
+            known |= Counter(_written_tests(case, file))
+    if not start.outcomes and not start.cut_short:
+        raise TrialError("bad_tests", f"Case {case.id} has no test in {HELD_OUT}/.")
+    return known
 
 
 def _by_function(tests: Iterable[str]) -> Counter[str]:

@@ -1,0 +1,82 @@
+"""Running a task's held-out tests on a tree. Every call runs them anew."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pytest_agentbench.kinds.held_out import HELD_OUT, solved_by_script
+from pytest_agentbench.kinds.task.case import TaskCase, Tests
+from pytest_agentbench.kinds.task.protection import lay, put_back
+from pytest_agentbench.kinds.task.sources import dependencies_for, reference_tree, start_of
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.workspaces.command_suite import Suite, run_command
+from pytest_agentbench.workspaces.dependencies.python_layout import modules_in, usual_roots
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
+from pytest_agentbench.workspaces.globs import matches
+from pytest_agentbench.workspaces.pytest_suite import SuiteResult, run_suite, top_level_modules
+from pytest_agentbench.workspaces.scratch import scratch_folder
+from pytest_agentbench.workspaces.trees import copy_tree, read_tree
+
+
+def on_start(case: TaskCase, sandbox: Sandbox) -> SuiteResult:
+    """Return each test's outcome before any work is done. A failing setup raises `TrialError`."""
+    return on_tree(case, start_of(case), sandbox)
+
+
+def on_reference(case: TaskCase, sandbox: Sandbox) -> SuiteResult:
+    """Return each test's outcome after the reference's work, whether or not they pass."""
+    if tree := reference_tree(case):
+        return on_tree(case, tree, sandbox)
+    start, dependencies = start_of(case), dependencies_for(case, sandbox) if case.setup else None
+    with solved_by_script(case, start, sandbox, case.timeout, dependencies) as solved:
+        return on_tree(case, solved, sandbox)
+
+
+def on_tree(
+    case: TaskCase, tree: Path, sandbox: Sandbox, *, timeout: float | None = None
+) -> SuiteResult:
+    """Return each test's outcome on a copy of any tree."""
+    timeout = timeout or case.timeout
+    paths = [*read_tree(start_of(case)), *read_tree(reference_tree(case) or start_of(case))]
+    if case.tests is None:
+        return run_suite(
+            tree,
+            HELD_OUT,
+            sandbox,
+            timeout=timeout,
+            held_out=case.folder / HELD_OUT,
+            modules=top_level_modules(paths),
+            image=case.image,
+            dependencies=dependencies_for(case, sandbox) if case.setup else None,
+        )
+    dependencies = _knowing(dependencies_for(case, sandbox), paths)
+    suite = Suite(case.tests.command, case.tests.format, case.tests.report)
+    with scratch_folder() as scratch:
+        # No package can have this name, so an `__init__.py` at the top makes the tree none.
+        copy = scratch / "the-tree"
+        copy_tree(tree, copy, ignored=dependencies.ignored)
+        undone = put_back(copy, start_of(case), case.tests, dependencies)
+        held_out = _lay_held_out(case, case.tests, copy)
+        result = run_command(copy, suite, dependencies, sandbox, timeout=timeout, image=case.image)
+    return replace(result, put_back=tuple(path for path in undone if path not in held_out))
+
+
+def _knowing(dependencies: Dependencies, paths: list[str]) -> Dependencies:
+    """Add the modules that the reference brings, for which no installed copy may stand in."""
+    roots = tuple(dict.fromkeys([*dependencies.roots, *usual_roots(set(paths))]))
+    return replace(dependencies, roots=roots, modules=modules_in(paths, roots))
+
+
+def _lay_held_out(case: TaskCase, tests: Tests, tree: Path) -> set[str]:
+    laid: set[str] = set()
+    if tests.from_reference and (reference := reference_tree(case)):
+        theirs = read_tree(reference)
+        laid = {path for path in {*theirs, *read_tree(tree)} if matches(path, tests.from_reference)}
+        if laid.isdisjoint({*theirs, *read_tree(start_of(case))}):
+            raise BadInput(f"{case.file}: tests.from_reference: it matches no file.")
+        lay(reference, theirs, laid, tree)
+    if (case.folder / HELD_OUT).is_dir():
+        ours = read_tree(case.folder / HELD_OUT)
+        lay(case.folder / HELD_OUT, ours, ours, tree)
+        laid |= ours.keys()
+    return laid

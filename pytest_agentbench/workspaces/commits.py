@@ -1,0 +1,165 @@
+"""The tree of a commit, or of a patch, as a plain folder in the cache. It has no history."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.text import printable
+from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.workspaces.cache import cached
+from pytest_agentbench.workspaces.globs import matches
+from pytest_agentbench.workspaces.placing import parts_of, place
+from pytest_agentbench.workspaces.scratch import scratch_folder
+from pytest_agentbench.workspaces.trees import CHUNK, copy_tree, read_tree, tree_digest
+
+FETCH_LIMIT_S = 1800
+_TYPES = {b"100755": "executable", b"120000": "symlink"}
+# A git hook that runs pytest has set others, which would aim us at its own repository.
+_CONNECTION = re.compile("GIT_(SSL|SSH|ASKPASS|PROXY|HTTP|CONFIG_|EXEC_PATH|ALLOW_PROTOCOL)")
+
+
+def is_url(source: str) -> bool:
+    """Whether git takes this for a URL, `host:path` included."""
+    return ":" in source.partition("/")[0]
+
+
+def is_repository(folder: Path) -> bool:
+    """Whether a folder is the top of a work tree, or a bare repository."""
+    bare = all(os.path.lexists(folder / name) for name in ("HEAD", "objects", "refs"))
+    return bare or os.path.lexists(folder / ".git")
+
+
+def holds(repository: Path, commit: str, path: str = "") -> bool:
+    """Whether a local repository has a commit, and in it a path."""
+    return _git(repository, "cat-file", "-e", f"{commit}^{{commit}}:{path}").returncode == 0
+
+
+def exported(
+    locate: Callable[[], Path | str],
+    commit: str,
+    *,
+    folder: str | None = None,
+    exclude: Sequence[str] = (),
+) -> Path:
+    """Return the files of a commit, byte for byte. A fault raises `BadInput`.
+
+    `locate` gives the repository's path or URL. It is not asked once the commit is in the cache.
+    """
+
+    def make(target: Path) -> None:
+        if isinstance(source := locate(), Path):
+            _write(source, commit, folder, exclude, target)
+            return
+        with scratch_folder() as scratch:
+            _fetch(source, commit, scratch)
+            _write(scratch, commit, folder, exclude, target)
+
+    return cached("trees", ["commit", commit, folder, sorted(exclude)], make, state=_digest)
+
+
+def patched(start: Path, patch: Path) -> Path:
+    """Return a tree with a patch applied. One that does not apply raises `BadInput`."""
+    raw = patch.read_bytes()
+
+    def make(target: Path) -> None:
+        copy_tree(start, target)
+        with scratch_folder() as scratch:
+            # In a repository of its own, or git would look for one above the cache.
+            _git(scratch, "init", "--quiet", "--bare", "--template=")
+            place(scratch, "info/attributes", "file", [b"* -text -eol -filter -ident\n"])
+            where = (f"--git-dir={scratch}", f"--work-tree={target}")
+            done = _git(target, *where, "apply", "--whitespace=nowarn", "-", feed=raw)
+        if done.returncode:
+            raise BadInput(f"{patch}: it does not apply to the start: {_complaint(done)}")
+
+    return cached("trees", ["patch", _digest(start), digest_of(raw)], make, state=_digest)
+
+
+def _digest(folder: Path) -> str:
+    return tree_digest(read_tree(folder))
+
+
+def _fetch(url: str, commit: str, into: Path) -> None:
+    hashing = ["--object-format=sha256"] if len(commit) == 64 else []
+    _git(into, "init", "--quiet", "--bare", "--template=", *hashing)
+    fetch = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "--quiet", "--no-tags")
+    # Not every server hands out a commit by its hash.
+    if _git(into, *fetch, "--depth=1", "--", url, commit).returncode:
+        done = _git(into, *fetch, "--", url, "+refs/*:refs/theirs/*")
+        if done.returncode:
+            raise BadInput(f"git could not fetch it: {_complaint(done)}")
+
+
+def _write(
+    repository: Path, commit: str, folder: str | None, exclude: Sequence[str], target: Path
+) -> None:
+    # Not `git archive`, which obeys export-ignore and rewrites export-subst files.
+    listing = _git(repository, "ls-tree", "-r", "-z", f"{commit}^{{commit}}:{folder or ''}")
+    if listing.returncode:
+        wanted = f"folder {folder} in commit {commit}" if folder else f"commit {commit}"
+        raise BadInput(f"there is no {wanted} to be had: {_complaint(listing)}")
+    with subprocess.Popen(
+        ["git", "cat-file", "--batch"],
+        cwd=repository,
+        env=_variables(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as reader:
+        assert reader.stdin and reader.stdout
+        for line in listing.stdout.split(b"\0")[:-1]:
+            about, _, name = line.partition(b"\t")
+            (mode, sort, blob), path = about.split(), os.fsdecode(name)
+            if sort != b"blob" or matches(path, exclude):
+                continue
+            try:
+                if ".git" in parts_of(path.lower()):
+                    raise ValueError
+            except ValueError:
+                raise BadInput(f"commit {commit} has the unsafe path {path!r}.") from None
+            reader.stdin.write(blob + b"\n")
+            reader.stdin.flush()
+            header = reader.stdout.readline().split()
+            if len(header) != 3:
+                raise BadInput(f"the content of {printable(path)} in commit {commit} is missing.")
+            place(target, path, _TYPES.get(mode, "file"), _chunks(reader.stdout, int(header[2])))
+
+
+def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    while size:
+        if not (chunk := stream.read(min(size, CHUNK))):
+            raise BadInput("git stopped in the middle of a file.")
+        size -= len(chunk)
+        yield chunk
+    stream.read(1)
+
+
+def _variables() -> dict[str, str]:
+    users = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or _CONNECTION.match(k)}
+    return users | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+
+
+def _git(folder: Path, *arguments: str, feed: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    try:
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=_variables(),
+            input=feed,
+            capture_output=True,
+            timeout=FETCH_LIMIT_S,
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        if folder.is_dir():
+            raise BadInput("git is not on PATH. Install it.") from None
+        raise BadInput(f"{folder} is not a folder.") from None
+    except subprocess.TimeoutExpired:
+        raise BadInput(f"git did not end within {FETCH_LIMIT_S} s.") from None
+
+
+def _complaint(done: "subprocess.CompletedProcess[bytes]") -> str:
+    return re.sub(r"://[^/\s]*@", "://", " ".join(printable(done.stderr).split()))[:1000]

@@ -1,0 +1,1 @@
+"""Reading the named results that test runners report."""
