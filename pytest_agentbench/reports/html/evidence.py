@@ -102,7 +102,8 @@ def _spelled(value: object) -> str:
 
 
 def _record(record: Record, cut: _Cutter) -> Shown:
-    facts = _effort(record.cost_usd, record.cost_partial, record.usage, record.turns)
+    facts = ["rehearsal with a scripted model"] * record.rehearsal
+    facts += _effort(record.cost_usd, record.cost_partial, record.usage, record.turns)
     facts += [seconds(record.duration_s)] if record.duration_s else []
     facts += [f"ended by {record.ending}"] if record.ending not in (None, "completed") else []
     facts += [*record.models, *(f"loaded {name}" for name in record.skills_loaded or ())]
@@ -191,7 +192,7 @@ def _call(call: ToolCall, cut: _Cutter) -> Shown:
         "id": one_line(call.id),
         "name": one_line(call.name, 100),
         "status": call.status,
-        "gist": one_line(gist[:400], 120),
+        "gist": one_line(without_paths(gist[:400]) if gist.startswith("/") else gist[:400], 120),
         "input": _pairs(given.items(), cut),
         "output": cut(call.output),
     }

@@ -55,7 +55,8 @@ def render_html(run: Run, summary: Summary) -> str:
 def _packs(packer: Packer) -> Iterator[str]:
     """Yield the evidence. It comes last, so that the numbers show before it is parsed."""
     for first, data in packer.drain():
-        yield f'<script type="text/plain" data-first="{first}">{b64encode(data).decode()}</script>\n'
+        text = b64encode(data).decode()
+        yield f'<script type="text/plain" data-first="{first}">{text}</script>\n'
 
 
 def _policy(style: str, script: str) -> str:

@@ -1,4 +1,4 @@
-"""Where the marks of each plot go, in percent of its width and height, so that text never scales."""
+"""Where the marks of each plot go, in percent of its size, so that its text never scales."""
 
 from collections.abc import Callable, Iterator, Sequence
 from math import exp, floor, log, log10

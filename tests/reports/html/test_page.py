@@ -59,6 +59,7 @@ def test_caveats_come_first_and_then_the_summarys_own_sentence(show, tmp_path):
     assert places == sorted(places)
     open_cell(page, "case-00, a")
     expect(page.locator("dialog header").first).to_contain_text("[Rehearsal]")
+    expect(page.locator(".verdict").first).to_contain_text("scripted model")
 
 
 def test_the_seal_predictions_ablations_and_regrade_are_shown(show, tmp_path):
@@ -262,7 +263,7 @@ def test_a_phone_gets_readable_text_and_no_sideways_scroll_in(scheme, show, run)
     page = show(run, width=360, scheme=scheme)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     shapes = page.locator(".legend .mark").evaluate_all(
-        "all => all.map(m => ['clipPath', 'inset'].map(p => getComputedStyle(m, ':before')[p]) + '')"
+        "all => all.map(m => getComputedStyle(m, ':before')).map(s => s.clipPath + s.inset)"
     )
     assert len(set(shapes)) == 5
     open_cell(page, "tax, new", "Diff")

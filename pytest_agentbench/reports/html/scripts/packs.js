@@ -5,7 +5,9 @@ const packs = [...document.querySelectorAll("script[data-first]")];
 const inflated = new Map();
 
 async function inflate(pack) {
-  const bytes = Uint8Array.from(atob(pack.textContent), (character) => character.charCodeAt(0));
+  const raw = atob(pack.textContent);
+  const bytes = new Uint8Array(raw.length);
+  for (let at = 0; at < raw.length; at++) bytes[at] = raw.charCodeAt(at);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).json();
 }
