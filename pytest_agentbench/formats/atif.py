@@ -73,7 +73,7 @@ class _Nesting:
             own.insert(0, Step(role="system", text=session.system_prompt))
 
     def root(self, name: str) -> Json:
-        whole = self._trajectory(None, 0) | {"trajectory_id": name}
+        whole: Json = self._trajectory(None, 0) | {"trajectory_id": name}
         # One whose starting call was lost is kept all the same.
         while self._waiting:
             orphan = self._trajectory(next(iter(self._waiting)), 1)

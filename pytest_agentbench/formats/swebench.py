@@ -49,18 +49,22 @@ def patch_of(attempt: Attempt, find_start: Callable[[Snapshot], Start]) -> str:
     laid = {change.path for change in snapshot.laid}
     needed = any(change.before or change.path in laid for change in snapshot.changes)
     start = find_start(snapshot) if needed else Start(Path(), {})
-    sides = {}
+    sides: dict[str, tuple[_File | None, _File | None]] = {}
     for change in snapshot.changes:
         # The arm may have laid another file there, which the patch's reader does not have.
         old, new = _storable(start.tree.get(change.path)), _storable(change.after)
         sides[change.path] = (
-            old and _File(_MODES[old.type], b"".join(content(start.folder, change.path, old))),
-            new and _File(_MODES[new.type], b"".join(blobs.read(new.digest))),
+            _file(old, content(start.folder, change.path, old)) if old else None,
+            _file(new, blobs.read(new.digest)) if new else None,
         )
     # A patch travels as a JSON string, so what is not UTF-8 has to go as binary.
     text = {path: pair for path, pair in sides.items() if all(map(_is_utf8, pair))}
     binary = {path: pair for path, pair in sides.items() if path not in text}
     return (_diff(text, binary=False) + _diff(binary, binary=True)).decode()
+
+
+def _file(entry: Entry, chunks: Iterator[bytes]) -> _File:
+    return _File(_MODES[entry.type], b"".join(chunks))
 
 
 def _storable(entry: Entry | None) -> Entry | None:

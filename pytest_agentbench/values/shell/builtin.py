@@ -17,6 +17,8 @@ class Setting(NamedTuple):
 
     clears: Callable[[Argument | None], bool]
     """Whether the output proves that a `cd` to this place did not fail."""
+    missing: frozenset[str]
+    """The places to which a `cd` is known to have failed."""
     loops: int
     in_function: bool
     piped: bool
@@ -101,6 +103,8 @@ def _change_directory(name: str, rest: Arguments, world: World, setting: Setting
         stack = (state.directory, *(stack or ())) if known else None
     if target == "-" or not operands:
         target = state.value("OLDPWD" if operands else "HOME")
+    elif name != "popd" and target in setting.missing:
+        return [failed]
     directory = resolved(state.directory, target)
     searched = any(each == "CDPATH" for each, _ in state.variables)
     physical = "-P" in rest or "physical" in state.options
@@ -115,6 +119,9 @@ def _change_directory(name: str, rest: Arguments, world: World, setting: Setting
 def _declare(builtin: str, rest: Arguments, world: World, *, scoped: bool) -> Worlds:
     state = world.state
     flags = "".join(each[1:] for each in rest if isinstance(each, str) and each.startswith("-"))
+    if "f" in flags:
+        shared = {f"{name}()" for name in rest if builtin == "export" or "x" in flags}
+        return either(world.within(state._replace(exported=state.exported | shared)))
     for word in rest:
         text = word.prefix if isinstance(word, Unknown) else word
         match = ASSIGNMENT.match(text)

@@ -15,8 +15,8 @@ _UNFINISHED = re.compile(
     r"Command (running in background|timed out|did not complete|was .{0,40}(background|abort))"
 )
 _FATAL = re.compile(
-    r"(?:line \d+|sh): .{0,200}(?:unbound variable|syntax error|bad substitution|not set|"
-    r"unexpected EOF|readonly variable|division by 0)|\(eval\):\d+: "
+    r"(?:sh|eval|environment): (?:-c: )?(?:line )?\d+: .{0,200}(?:unbound variable|[Ss]yntax error|"
+    r"[Bb]ad substitution|not set|unexpected EOF|readonly variable|division by 0)|\(eval\):\d+: "
 )
 _PARTIAL = re.compile(
     r"characters cut …\]|(?:lines|characters|tokens) truncated|<persisted-output>"
@@ -26,7 +26,7 @@ _COMPLAINT = re.compile(
     r"(?=(.{0,4096}?): (?:No such|Not a|Is a|Permission|command not))"
 )
 _LOST = re.compile(r"\b(?:cd|pushd|popd):")
-_NOT_FOUND = re.compile(r"\b(?:cd|pushd): .{1,4096}?: (?:No such file|Not a dir|Permission)")
+_NOT_FOUND = re.compile(r"\b(?:cd|pushd): (.{1,4096}?): (?:No such file|Not a dir|Permission)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Evidence:
 
     ok: bool | None
     """Whether the shell exited with 0; None if that is not known."""
+    begun: bool
+    """Whether the shell is known to have set about the call."""
     finished: bool
     """False if it may have stopped at any point."""
     whole: bool
@@ -43,25 +45,31 @@ class Evidence:
     """The paths and programs that the shell complained of."""
     vague: bool
     """Whether a change of directory failed in words that name no path."""
+    lost: frozenset[str]
+    """The paths of which `cd` or `pushd` complained."""
+    missing: frozenset[str] = frozenset()
+    """Those of them that only one command can have complained of."""
 
     @classmethod
     def of(cls, call: "ToolCall") -> "Evidence":
         """Return what a call's status and output prove."""
         output = call.output
         background = call.name == "Monitor" or bool(call.input.get("run_in_background"))
-        finished = call.status in ("ok", "failed") and not background
-        if call.status == "failed" and (code := _EXIT.match(output)):
-            # SIGINT, SIGKILL and SIGTERM may have hit the shell itself.
-            finished = finished and code[1] not in ("130", "137", "143")
-        elif call.status == "failed" and call.name == CLAUDE_SHELL:
-            finished = False
-        finished = finished and not _UNFINISHED.search(output) and not _FATAL.search(output)
+        code = _EXIT.match(output) if call.status == "failed" else None
+        # Claude Code gives a status for every failure of the shell; any other is the tool's own.
+        ended = call.status == "failed" and (bool(code) or call.name != CLAUDE_SHELL)
+        begun = (call.status == "ok" or ended) and not _FATAL.search(output)
+        # SIGINT, SIGKILL and SIGTERM may have hit the shell itself.
+        signalled = code is not None and code[1] in ("130", "137", "143")
+        finished = begun and not (background or signalled or _UNFINISHED.search(output))
         return cls(
             ok=call.status == "ok" if finished else None,
+            begun=begun,
             finished=finished,
             whole=call.status == "denied" or (finished and not _PARTIAL.search(output)),
             blamed=frozenset(_COMPLAINT.findall(output)),
             vague=len(_LOST.findall(output)) > len(_NOT_FOUND.findall(output)),
+            lost=frozenset(_NOT_FOUND.findall(output)),
         )
 
     def blames(self, word: Argument | None) -> bool:

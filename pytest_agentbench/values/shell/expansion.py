@@ -9,12 +9,14 @@ from pytest_agentbench.values.shell.state import State
 from pytest_agentbench.values.shell.syntax import (
     MAX_CHARACTERS,
     MAX_TURNS,
+    MAX_VALUE,
     Node,
     Opaque,
     Part,
     Simple,
     Substitution,
     Text,
+    Unreadable,
     Variable,
     Word,
 )
@@ -30,12 +32,18 @@ _Field = list[tuple[str | None, bool]]
 def expanded(words: Iterable[Word], state: State) -> Arguments:
     """Return the fields that a command's words become."""
     fields: list[Argument] = []
+    size = 0
     for word in words:
+        before = len(fields)
         if fields and fields[0] in _DECLARATIONS and (match := ASSIGNMENT.match(word.text)):
             name, value = assigned(word, state)
             fields.append(Unknown(word.text, match[0]) if value is None else f"{name}={value}")
         else:
             fields += _fields(word, state)
+        if (
+            size := size + sum(len(str(each)) + 1 for each in fields[before:])
+        ) > 2 * MAX_CHARACTERS:
+            raise Unreadable(f"its words grow to more than {2 * MAX_CHARACTERS:,} characters")
     return tuple(fields)
 
 
@@ -47,7 +55,7 @@ def assigned(word: Word, state: State) -> tuple[str, str | None]:
     if whole is None or old is None or match[2] or re.search("[=:]~", word.text):
         return match[1], None
     value = old + whole[match.end() :]
-    return match[1], value if len(value) <= MAX_CHARACTERS else None
+    return match[1], value if len(value) <= MAX_VALUE else None
 
 
 def joined(word: Word, state: State) -> str | None:

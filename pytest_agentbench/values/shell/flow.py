@@ -31,7 +31,7 @@ class Flow:
         # One level of text is up to three of nodes: a sequence, a chain and a pipeline.
         if scope.depth > 3 * MAX_DEPTH:
             raise Unreadable(f"it is nested more than {MAX_DEPTH} deep")
-        self._ledger.spend(len(worlds) + 1)
+        self._ledger.spend(1 + sum(1 + len(world.state.variables) // 20 for world in worlds))
         live = [world for world in worlds if not world.leaving]
         after = self._run(node, live, scope._replace(depth=scope.depth + 1))
         return bounded([*after, *(world for world in worlds if world.leaving)])
@@ -124,6 +124,7 @@ class Flow:
         self._ledger.spend(len(worlds) * len(node.values))
         lists = {expanded(node.values, w.state) for w in worlds} or {expanded(node.values, State())}
         values = lists.pop()
+        self._ledger.spend(len(worlds) * sum(len(str(each)) + 10 for each in values) // 100)
         inner = scope._replace(loops=scope.loops + 1)
 
         def turn(going: Worlds, value: str | None, within: Scope) -> tuple[Worlds, Worlds]:

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 _MAX_DELIMITERS = 800
 """The scanner keeps open here-documents in 1,024 bytes, and aborts the process beyond that."""
+_MAX_BARS = 3000
+"""A pipeline with a fault in it takes quadratic time and memory to parse."""
+_MAX_NODES = 40_000
 _MAX_READS = 200
 """How often, on average, the parser may come back to a stretch of text."""
 _CHUNK = 256
@@ -20,6 +23,8 @@ _CHUNK = 256
 _MISREAD = re.compile(
     r"[^\t\n -~]|(?<=\n)\\(?=[A-Za-z])|(?<=[\w/.:=}\"-])\$(?=\w)|(?<=[ \t])=(?=[=~][ \t]*(?:\n|$))"
 )
+NEGATED_GROUP = re.compile(r"(?<![^\s;&|(])!(?=[ \t]{1,9}\{\s)")
+"""The grammar does not know `! { …; }`, so it is not shown the `!`."""
 
 
 @cache
@@ -36,9 +41,11 @@ def tree_of(source: str) -> tuple["Node", dict[int, int]]:
 
     if len(source) > MAX_CHARACTERS:
         raise Unreadable(f"it is longer than {MAX_CHARACTERS:,} characters")
-    if _delimiter_bytes(source) > _MAX_DELIMITERS:
+    if source.count("<<") > _MAX_DELIMITERS or _delimiter_bytes(source) > _MAX_DELIMITERS:
         raise Unreadable("it has too many here-documents")
-    data = f"{_MISREAD.sub('x', source)}\n".encode()
+    if source.count("|") > _MAX_BARS:
+        raise Unreadable(f"it has more than {_MAX_BARS:,} `|` characters")
+    data = f"{NEGATED_GROUP.sub(' ', _MISREAD.sub('x', source))}\n".encode()
     reads = _MAX_READS * (len(data) // _CHUNK + 10)
 
     # Recovery from errors can take quadratic time. Ending the input early bounds it by work
@@ -49,7 +56,7 @@ def tree_of(source: str) -> tuple["Node", dict[int, int]]:
         return data[offset : offset + _CHUNK] if reads > 0 else b""
 
     root = Parser(_language()).parse(read).root_node
-    if reads <= 0:
+    if reads <= 0 or root.descendant_count > _MAX_NODES:
         raise Unreadable("it takes too much work to parse")
     if root.has_error:
         raise Unreadable("it does not parse as bash")
@@ -61,7 +68,10 @@ def tree_of(source: str) -> tuple["Node", dict[int, int]]:
             text = source[node.start_byte : node.end_byte]
             ends[node.end_byte - len(text.lstrip())] = node.end_byte
             continue
-        if node.type == "comment" and source[: node.start_byte][-1:] not in " \t\n;&|(":
+        if (
+            node.type == "comment"
+            and source[node.start_byte - 1 : node.start_byte] not in " \t\n;&|("
+        ):
             raise Unreadable("a `#` within a word was taken for a comment")
         waiting += node.children
     return root, ends

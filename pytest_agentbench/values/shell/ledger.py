@@ -7,6 +7,7 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from pytest_agentbench.values.shell.command import (
+    Argument,
     Arguments,
     Command,
     Status,
@@ -16,6 +17,8 @@ from pytest_agentbench.values.shell.command import (
 from pytest_agentbench.values.shell.state import World, Worlds
 from pytest_agentbench.values.shell.syntax import MAX_STEPS, Unreadable
 from pytest_agentbench.values.shell.wrappers import Launch
+
+_INSTANT = ("cd", "pushd", "export", "set", "echo")
 
 
 class Event(NamedTuple):
@@ -65,19 +68,24 @@ class Ledger:
         self.bits += 1
         return 1 << self.bits
 
-    def commands(self, ends: Worlds, origin: Command, *, finished: bool) -> Iterator[Command]:
+    def commands(
+        self, ends: Worlds, origin: Command, *, begun: bool, finished: bool
+    ) -> Iterator[Command]:
         """Yield what holds in all the worlds in which the call can have ended."""
         may = reduce(or_, (world.may for world in ends), 0)
-        must = reduce(and_, (world.must for world in ends)) if finished and ends else 0
+        must = reduce(and_, (world.must for world in ends)) if begun and ends else 0
         for site in self.sites:
             events = [event for event, bit in site.events.items() if may & bit]
             started = True if must & site.bit else None if events else False
+            # A call that was cut short got as far as its first command that takes any time.
+            if not finished and any(each.launch.arguments[0] not in _INSTANT for each in events):
+                must = 0
             repeats = site.repeats or any(event.launch.repeats for event in site.events)
             outcomes = {event.ok for event in events}
             status: Status = "unknown" if events else "not run"
             if origin.status == "denied":
                 status, started = "denied", False
-            elif started and not repeats and outcomes in ({True}, {False}):
+            elif finished and started and not repeats and outcomes in ({True}, {False}):
                 status = "succeeded" if True in outcomes else "failed"
             if site.events:
                 known = replace(
@@ -119,7 +127,7 @@ def _agreed(events: list[Event], command: Command) -> Command:
 
 
 def _common(one: Arguments, other: Arguments) -> Arguments:
-    words = []
+    words: list[Argument] = []
     for at, (mine, theirs) in enumerate(zip(one, other, strict=False)):
         splits = any(isinstance(word, Unknown) and word.splits for word in (mine, theirs))
         if mine != theirs and (splits or len(one) != len(other)):

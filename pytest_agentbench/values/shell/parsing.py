@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from pytest_agentbench.values.shell import syntax
-from pytest_agentbench.values.shell.grammar import tree_of
+from pytest_agentbench.values.shell.grammar import NEGATED_GROUP, tree_of
 from pytest_agentbench.values.shell.syntax import MAX_DEPTH, Node, Redirect, Text, Unreadable, Word
 from pytest_agentbench.values.shell.words import ASSIGNMENT, Words
 
@@ -72,6 +72,10 @@ class _Builder:
                     items.append(stage := _Stage(tree.start_byte, tree.start_byte))
                 waiting += reversed(self._redirect(tree, stage, depth))
             elif tree.type != "comment":
+                before = self.source[max(0, tree.start_byte - 11) : tree.start_byte].rstrip(" \t")
+                bang = self.source.rfind("!", 0, tree.start_byte) if before.endswith("!") else -1
+                if bang >= 0 and NEGATED_GROUP.match(self.source, bang):
+                    items.append("!")
                 items.append(self._stage(tree, depth))
         return items
 
@@ -136,7 +140,7 @@ class _Builder:
             end = min(end, len(self.source))
             gap = self.source[joined[-1][1] : start].replace("\\\n", "") if joined else " "
             # The grammar skips an escaped blank, and at times the end of a line.
-            if not gap or "\\" in gap or (gap.isspace() and "\n" in gap):
+            if not gap or "\\" in gap or gap.strip() == "!" or (gap.isspace() and "\n" in gap):
                 joined[-1] = (joined[-1][0], end)
             else:
                 joined.append((start, end))

@@ -1,13 +1,14 @@
 """Reading the shell calls of a session."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from pytest_agentbench.values.shell.command import Command, Unresolved
+from pytest_agentbench.values.shell.command import Argument, Command, Unresolved, base_name
 from pytest_agentbench.values.shell.evidence import CLAUDE_SHELL, Evidence
 from pytest_agentbench.values.shell.flow import Flow
+from pytest_agentbench.values.shell.git import read_git
 from pytest_agentbench.values.shell.ledger import Ledger
 from pytest_agentbench.values.shell.parsing import parse
 from pytest_agentbench.values.shell.scope import Scope
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
 START = "."
 """Stands for the directory in which a session began, where the client did not record it."""
 
-# Claude Code reports status 1 as a success when a call ends in one of these.
-_FORGIVEN = re.compile(r"(?<![\w-])(?:[ef]?grep|rg|find|diff|test|\[)(?!\S)")
+_MOVES = ("cd", "pushd", "popd")
+# Claude Code reports status 1 as a success when a call's text ends in one of these, even if it
+# was an earlier command that failed.
+_FORGIVEN = ("grep", "egrep", "fgrep", "rg", "find", "diff", "test", "[")
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,12 @@ def read_call(call: "ToolCall", directory: str | None, subagent: str | None = No
             raise Unreadable("it is PowerShell")
         if "\0" in (text := call.command or ""):
             raise Unreadable("it holds a NUL character")
-        scope = Scope(wrapped=call.name == CLAUDE_SHELL)
-        ends = Flow(ledger, evidence).run(parse(text), [World(State().moved(directory))], scope)
+        script, scope = parse(text), Scope(wrapped=call.name == CLAUDE_SHELL)
+        start = [World(State().moved(directory))]
+        ends = Flow(ledger, evidence).run(script, start, scope)
+        if missing := _surely_missing(evidence, ledger):
+            ledger = Ledger()
+            ends = Flow(ledger, replace(evidence, missing=missing)).run(script, start, scope)
     except (Unreadable, RecursionError) as fault:
         reason = str(fault) if isinstance(fault, Unreadable) else "it is nested too deep"
         started = False if denied else None
@@ -76,28 +83,38 @@ def read_call(call: "ToolCall", directory: str | None, subagent: str | None = No
     fitting = [world for world in ends if evidence.ok in (None, world.ok)]
     origin = Command((), None, "denied" if denied else "unknown", None, "", call.id, subagent)
     # If no way fits the status, the shell did something that we do not follow.
-    finished = evidence.finished and bool(fitting)
-    if not finished:
-        fitting = [world._replace(may=_reached(ends)) for world in ends]
-    commands = tuple(ledger.commands(fitting, origin, finished=finished))
+    killed = any(site.text.startswith("kill") and "$$" in site.text for site in ledger.sites)
+    finished = evidence.finished and bool(fitting) and not killed
+    fitting = fitting if finished else ends
+    commands = tuple(ledger.commands(fitting, origin, begun=evidence.begun, finished=finished))
     places = {world.state.directory for world in fitting} | (set() if finished else {directory})
     end = directory if denied else places.pop() if len(places) == 1 else None
     return Reading(commands, tuple(gap for each in commands for gap in each.unresolved), end)
 
 
-def _reached(ends: list[World]) -> int:
-    bits = 0
-    for world in ends:
-        bits |= world.may
-    return bits
+def _surely_missing(evidence: Evidence, ledger: Ledger) -> frozenset[str]:
+    """Return the paths of which the shell complained, and which one `cd` alone goes to."""
+    goers: Counter[Argument] = Counter()
+    for site in ledger.sites if evidence.lost else ():
+        moves = {e.launch.arguments for e in site.events if e.launch.arguments[0] in _MOVES}
+        plain = all(len(m) == 2 and isinstance(m[1], str) and m[1] != "-" for m in moves)
+        if not plain or any(event.hidden for event in site.events):
+            return frozenset()
+        goers.update({move[1]: 1 + site.repeats for move in moves})
+    return frozenset(path for path in evidence.lost if goers[path] == 1)
 
 
 def _status_is_unreliable(call: "ToolCall", ledger: Ledger) -> bool:
-    texts = [site.text for site in ledger.sites]
-    if any(text.startswith("trap") and "exit" in text for text in texts):
+    if any(site.text.startswith("trap") and "exit" in site.text for site in ledger.sites):
         return True
-    forgiving = call.name == CLAUDE_SHELL and call.status == "ok"
-    return forgiving and bool(texts) and bool(_FORGIVEN.search(texts[-1]))
+    if call.name != CLAUDE_SHELL or call.status != "ok" or not ledger.sites:
+        return False
+    for event in ledger.sites[-1].events:
+        for arguments in (*event.launch.wrappers, event.launch.arguments):
+            name = base_name(arguments[0])
+            if (read_git(arguments, None, {}).subcommand if name == "git" else name) in _FORGIVEN:
+                return True
+    return False
 
 
 def _inside(path: str | None, root: str) -> bool:

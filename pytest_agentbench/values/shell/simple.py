@@ -39,7 +39,8 @@ class SimpleCommands:
 
     def follow(self, node: Simple, worlds: Worlds, scope: Scope) -> Worlds:
         """Return the worlds after a command."""
-        self.ledger.spend(len(worlds) * (len(node.words) + len(node.assignments)))
+        words = len(node.words) + len(node.assignments) * (1 + len(node.assignments) // 20)
+        self.ledger.spend((len(worlds) or 1) * (words + len(node.text) // 1000))
         if not node.words:
             worlds = [world._replace(ok=True) for world in worlds]
         worlds = self.substitute((p for word in node.words for p in word.parts), worlds, scope)
@@ -65,7 +66,7 @@ class SimpleCommands:
             elif isinstance(part, syntax.Opaque):
                 worlds = merged([*worlds, *self.substitute(part.inner, worlds, scope)])
                 for name in part.assigns:
-                    self.ledger.spend(len(worlds))
+                    self.ledger.spend(len(worlds) * (1 + len(part.assigns) // 20))
                     worlds = [world.within(world.state.assign(name, None)) for world in worlds]
         return worlds
 
@@ -77,6 +78,9 @@ class SimpleCommands:
         files = [
             each.word for each in redirects if not each.operator.endswith((*_INPUTS, "&", "-"))
         ]
+        if not self.evidence.blamed:
+            return worlds, []
+        self.ledger.spend(len(worlds) * len(files))
         refused = [
             world._replace(ok=False)
             for world in worlds
@@ -95,7 +99,7 @@ class SimpleCommands:
 
     def _launch(self, node: Simple, state: State) -> Launch | None:
         arguments = expanded(node.words, state)
-        size = sum(len(str(each)) for each in arguments) // 1000 + len(state.variables) // 20
+        size = sum(len(str(each)) for each in arguments) // 1000
         self.ledger.spend(size + len(arguments) // 4)
         for word in node.assignments:
             state = state.assign(*assigned(word, state), export=True)
@@ -190,12 +194,10 @@ class SimpleCommands:
         aloud = not scope.muffled and "muffled" not in world.state.options
         setting = Setting(
             lambda target: aloud and self.evidence.clears(target),
+            self.evidence.missing,
             scope.loops,
             scope.in_function,
-            scope.piped
-            or any(
-                each.word.text != "/dev/null" for each in node.redirects if "&" in each.operator
-            ),
+            scope.piped,
         )
         return run_builtin(launch.arguments, world, setting) or either(world)
 
@@ -258,7 +260,9 @@ def _started(state: State, launch: Launch, how: str) -> State:
     options, used = read_options(rest, state.options & {"muffled"})
     fresh = State(
         variables=frozenset(launch.variables),
-        exported=frozenset(name for name, _ in launch.variables),
+        exported=state.exported & {f"{name}()" for name, _ in state.functions}
+        | {name for name, _ in launch.variables},
+        functions=frozenset(f for f in state.functions if f"{f[0]}()" in state.exported),
         parameters=rest[used + 2 * (how == "-c") :],
         options=options,
     )

@@ -22,6 +22,7 @@ class State(NamedTuple):
     stack: tuple[str | None, ...] | None = ()
     variables: frozenset[tuple[str, str | None]] = frozenset()
     exported: frozenset[str] = frozenset()
+    """Names of variables, and of functions as `name()`."""
     parameters: Arguments | None = None
     functions: frozenset[tuple[str, Node]] = frozenset()
     options: frozenset[str] = frozenset()

@@ -7,6 +7,8 @@ MAX_DEPTH = 24
 """Of compound commands, substitutions, function calls and shells within each other."""
 MAX_TURNS = 100
 """A `for` loop over more values is read as a loop over unknown ones."""
+MAX_VALUE = 4096
+"""A variable that is longer is unknown."""
 MAX_STEPS = 20_000
 """The work on one call: a step is about one word of one command in one state of the shell."""
 
