@@ -6,6 +6,9 @@ from pytest_agentbench.cli.doctor import doctor
 from pytest_agentbench.cli.export import export
 from pytest_agentbench.cli.freeze import freeze
 from pytest_agentbench.cli.grade import grade
+from pytest_agentbench.cli.import_commits import commits
+from pytest_agentbench.cli.import_exercism import exercism
+from pytest_agentbench.cli.import_harbor import harbor
 from pytest_agentbench.cli.listing import list_, schema
 from pytest_agentbench.cli.runs import compare, merge, report
 from pytest_agentbench.cli.scaffolding import init, new
@@ -22,3 +25,9 @@ for command in (init, new, schema, doctor, freeze, seal, grade, report, compare,
     app.command()(command)
 app.command("list")(list_)
 app.add_typer(export, name="export")
+
+importers = typer.Typer(help="Make cases from what you already have.", no_args_is_help=True)
+importers.command()(commits)
+importers.command()(exercism)
+importers.command()(harbor)
+app.add_typer(importers, name="import")

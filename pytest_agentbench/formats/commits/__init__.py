@@ -1,0 +1,1 @@
+"""Turning the history of a git repository into cases of the `task` kind."""

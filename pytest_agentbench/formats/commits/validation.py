@@ -1,0 +1,61 @@
+"""Finding the tests that a change turns from failing to passing, by the code that will grade it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pytest_agentbench.formats.commits.screening import Dropped
+from pytest_agentbench.kinds.task.case import TaskCase
+from pytest_agentbench.kinds.task.outcomes import on_reference, on_start
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.values.loading import validated
+from pytest_agentbench.workspaces.pytest_suite import SuiteResult
+from pytest_agentbench.workspaces.results.libtest import IN_SOURCE
+
+MAX_LISTED = 10_000
+"""Tests in each list, which keeps a case file within what we read."""
+
+
+def must_pass(fields: Mapping[str, Any], file: Path, sandbox: Sandbox) -> dict[str, list[str]]:
+    """Return `fail_to_pass` and `pass_to_pass` for the case that `file` is to hold.
+
+    A test is listed only if it did the same twice on each side. Raise `Dropped` if none turns.
+    """
+    case = validated(TaskCase, {**fields, "id": file.parent.name, "file": file}, file)
+    try:
+        after = _finished(on_reference(case, sandbox), "the reference")
+        if after.cut_short or not after.passed:
+            raise Dropped("tests_broken", f"no test passes on the reference\n{after.detail}")
+        # The bug may be an endless loop, which is not worth the whole time limit.
+        patience = min(case.timeout, max(60, 10 * after.duration_s))
+        hurried = case.model_copy(update={"test_timeout": patience})
+        before = _finished(on_start(hurried, sandbox), "the start")
+        if not after.passed - before.passed:
+            raise Dropped("nothing_turns", "no test fails before it and passes after it")
+        after_again = _finished(on_reference(case, sandbox), "the reference")
+        before_again = _finished(on_start(hurried, sandbox), "the start")
+    except TrialError as error:
+        if error.reason != "setup_failed":
+            raise
+        raise Dropped(error.reason, error.detail) from None
+    steady = after.passed & after_again.passed
+    if case.tests and case.tests.format == "libtest":
+        # Tests within Rust source files are the reference's own, and cannot be held out.
+        steady = frozenset(name for name in steady if not name.startswith(IN_SOURCE))
+    if not (turned := steady - before.passed - before_again.passed):
+        raise Dropped("flaky", "no held-out test failed twice before it and passed twice after it")
+    return {
+        "fail_to_pass": _spread(turned),
+        "pass_to_pass": _spread(steady & before.passed & before_again.passed),
+    }
+
+
+def _finished(result: SuiteResult, side: str) -> SuiteResult:
+    if result.timed_out:
+        raise Dropped("timeout", f"the tests did not end in time on {side}")
+    return result
+
+
+def _spread(tests: frozenset[str]) -> list[str]:
+    return sorted(tests)[:: 1 + len(tests) // (MAX_LISTED + 1)]
