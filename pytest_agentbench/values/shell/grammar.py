@@ -18,11 +18,13 @@ _MAX_READS = 200
 """How often, on average, the parser may come back to a stretch of text."""
 _CHUNK = 256
 
-# Each is replaced by one letter, so that offsets stay those of the text: what is not ASCII
-# (which can crash the scanner), and spellings on which the grammar joins or cuts words wrongly.
+# The grammar is shown letters in place of what is not ASCII (which can crash the scanner), and
+# of spellings on which it joins or cuts words wrongly. Offsets stay those of the text.
 _MISREAD = re.compile(
-    r"[^\t\n -~]|(?<=\n)\\(?=[A-Za-z])|(?<=[\w/.:=}\"-])\$(?=\w)|(?<=[ \t])=(?=[=~][ \t]*(?:\n|$))"
+    r"[^\t\n -~]|(?<=\n)\\[^'\n]|(?<=[\w/.:=}\"-])\$(?=\w)|(?<=[ \t])=(?=[=~][ \t]*(?:\n|$))"
 )
+PIPED_ERRORS = re.compile(r"""(<<-? ?['"]?\w{1,99}['"]? )(2>&1|2>/dev/null)(?= ?\|)""")
+"""The grammar does not know a redirection between a here-document and a pipe."""
 NEGATED_GROUP = re.compile(r"(?<![^\s;&|(])!(?=[ \t]{1,9}\{\s)")
 """The grammar does not know `! { …; }`, so it is not shown the `!`."""
 
@@ -45,7 +47,9 @@ def tree_of(source: str) -> tuple["Node", dict[int, int]]:
         raise Unreadable("it has too many here-documents")
     if source.count("|") > _MAX_BARS:
         raise Unreadable(f"it has more than {_MAX_BARS:,} `|` characters")
-    data = f"{NEGATED_GROUP.sub(' ', _MISREAD.sub('x', source))}\n".encode()
+    shown = _MISREAD.sub(lambda match: "x" * len(match[0]), source)
+    shown = PIPED_ERRORS.sub(lambda match: match[1] + " " * len(match[2]), shown)
+    data = f"{NEGATED_GROUP.sub(' ', shown)}\n".encode()
     reads = _MAX_READS * (len(data) // _CHUNK + 10)
 
     # Recovery from errors can take quadratic time. Ending the input early bounds it by work

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from pytest_agentbench.values.shell import syntax
-from pytest_agentbench.values.shell.grammar import NEGATED_GROUP, tree_of
+from pytest_agentbench.values.shell.grammar import NEGATED_GROUP, PIPED_ERRORS, tree_of
 from pytest_agentbench.values.shell.syntax import MAX_DEPTH, Node, Redirect, Text, Unreadable, Word
 from pytest_agentbench.values.shell.words import ASSIGNMENT, Words
 
@@ -21,6 +21,7 @@ _GROUPINGS = ("list", "pipeline", "negated_command", "redirected_statement")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignments")
 _RESERVED = re.compile(r"[!{}]|if|then|elif|else|fi|do|done|case|esac|for|while|until|coproc")
+_ERRORS = Redirect("2>&", Word("1", (Text("1", True),)))
 _ALL = Word('"$@"', (syntax.Variable("@", True),))
 
 
@@ -91,8 +92,7 @@ class _Builder:
             elif not stages or item == "!":
                 raise Unreadable(f"{item!r} stands where a command should")
             elif item == "|&":
-                errors = Redirect("2>&", Word("1", (Text("1", True),)))
-                stages[-1] = syntax.Redirected(stages[-1], (errors,))
+                stages[-1] = syntax.Redirected(stages[-1], (_ERRORS,))
             elif item != "|":
                 plain = len(stages) == 1 and not negated
                 node = stages[0] if plain else syntax.Pipeline(tuple(stages), negated)
@@ -182,6 +182,8 @@ class _Builder:
         if tabs and "\t" in text:
             word = _without_tabs(word)
         stage.redirects.append(Redirect("<<", word))
+        if PIPED_ERRORS.match(self.source, parts["<<-" if tabs else "<<"].start_byte):
+            stage.redirects.append(_ERRORS)
         stage.end = max(stage.end, parts["heredoc_start"].end_byte)
         rest = head[head.index(parts["heredoc_start"]) + 1 :]
         while rest and rest[0].type not in (*_GROUPINGS, *_OPERATORS, *_REDIRECTS, "comment"):

@@ -46,7 +46,10 @@ def read_calls(calls: Iterable[tuple["ToolCall", str | None]]) -> Iterator[Readi
         if call.command is None:
             continue
         root = root or call.cwd or START
-        start = call.cwd or places.get(subagent, places.get(None, root))
+        # Codex is told a directory with each call, so none follows from the call before.
+        inherited = root if places.get(None, root) == root else None
+        carried = places.get(subagent, inherited) if call.name.lower() == "bash" else None
+        start = call.cwd or carried
         reading = read_call(call, start, subagent)
         end = reading.directory
         # Claude Code alone keeps a `cd`: the main agent's, within the project, in a call that

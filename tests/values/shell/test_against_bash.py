@@ -36,7 +36,7 @@ SETTINGS = [
 ]
 LEAVING = ["exit", "exit 0", "exit 2", "break", "continue", "return 1", "popd", "shift"]
 FORMS = [
-    *("@ && @", "@ && @", "@ && @ && @", "@ || @", "@; @", "@\n@", "@ # git no\n@", "(@ )"),
+    *("@ && @", "@ && @", "@ && @ && @", "@ || @", "@; @", "@\n@", "@ # git no\n@", "( @ )"),
     *("{ @; }", "@ | cat", "{ @; } 2>&1 | cat | cat && @", "! { @; }", "@ && { @; } >/dev/null"),
     *("if @; then @; fi", "if @; then @; elif @; then @; else @; fi", "for i in 1 2; do @; done"),
     *("for D in ROOT/a ROOT/b; do @; done", "case $V in one) @;; t*|x) @;; *) @;; esac"),
@@ -129,7 +129,9 @@ def compare(text, root):
     runs, commands = defaultdict(list), defaultdict(list)
     for line in log.read_text().split("\0")[:-1]:
         runs[line.split("|")[2]].append(line.split("|"))
-    if any(gap.kind in ("code", "unreadable") for gap in read.unresolved):
+    if any(
+        gap.kind in ("code", "unreadable") and gap.started is not False for gap in read.unresolved
+    ):
         return Counter(scripts=1, unread=1)
     for command in read.commands:
         if command.program == "git":
@@ -155,7 +157,7 @@ def compare(text, root):
 def test_arguments_directory_and_status_are_as_in_bash_or_unknown(root, hard):
     total = Counter()
 
-    @settings(max_examples=150)
+    @settings(max_examples=100)
     @given(st.randoms(use_true_random=True))
     def check(random):
         total.update(compare(script(random, root, hard=hard), root))

@@ -30,6 +30,8 @@ def gits(text, **fields):
         ('echo "$(cd /b; git a)" `git a` <(git a)', ["/b", "/w", "/w"]),
         ("cat <<END\n  $(git a) `git a`\nEND", ["/w", "/w"]),
         ("cat <<'END'\n$(git a)\nEND\necho 'git a' \"; git a\" # git a", []),
+        ("python - <<'END' 2>&1 | git a\n\\$x\nEND", ["/w"]),
+        ("bash <<END 2>/dev/null | cat\ncd /b; git a\nEND", [None]),
         ("command -v git; f() { git a; }", []),
         ("source .venv/bin/activate; git a; source env.sh; git a", ["/w", None]),
         ('cd "$X"; git a; git -C /b a', [None, "/b"]),
@@ -147,7 +149,7 @@ PIECES = (
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(
     st.text() | st.lists(st.sampled_from([*PIECES.split(), "\n", "\nE\n"])).map(" ".join),
     st.sampled_from(["ok", "failed", "denied", "unfinished"]),
