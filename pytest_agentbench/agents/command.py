@@ -21,6 +21,7 @@ class CommandAgent(Agent):
     name = "command"
     settings = frozenset({"command"})
     rehearses = True
+    works_inside = True
     shows_commands = False
 
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:

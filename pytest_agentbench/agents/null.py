@@ -9,6 +9,7 @@ class Null(Agent):
 
     name = "null"
     free = True
+    works_inside = True
 
     def run(self, assignment: Assignment) -> Work:
         return Work()

@@ -3,11 +3,11 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.sandboxes.protocol import Command, Finished, LiveContainer, Sandbox
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Ending, Work
 from pytest_agentbench.values.case import Case, Solution
@@ -51,6 +51,8 @@ class Assignment:
     """Out of the agent's reach. What is left here is masked and stored with the attempt."""
     solution: Solution | None = None
     """What the `reference` agent or a rehearsal carries out. None in a live model's session."""
+    container: LiveContainer | None = None
+    """Where `run` runs, for a case that is a container. `workspace` is then of no use."""
     meter: Callable[[Spend], None]
     """Takes each model call as soon as it ends, from any thread, so that no kill can lose it."""
 
@@ -82,7 +84,20 @@ class Assignment:
             image=self.case.image,
             timeout=self.arm.timeout,
         )
-        return self.conditions.sandbox.run(command)
+        if self.container is None:
+            return self.conditions.sandbox.run(command)
+        # The image's own HOME stays: the case's tools lie there, and its checks may look there.
+        command = replace(
+            command,
+            cwd=self.container.workdir,
+            env={**variables, **(env or {})},
+            writable=[self.home],
+        )
+        if self.solution and self.solution.folders:
+            self.container.start(command)
+            for target, source in self.solution.folders.items():
+                self.container.put(source, Path(target), merge=False)
+        return self.container.run(command)
 
     def printed(self, stream: Literal["stdout", "stderr"], most: int) -> str:
         """Return the end of what `run`'s program printed, `most` bytes at most."""
@@ -118,6 +133,8 @@ class Agent(ABC):
     installs_skills: ClassVar[bool] = False
     shows_commands: ClassVar[bool] = True
     """Whether its transcripts hold every shell command that it runs."""
+    works_inside: ClassVar[bool] = False
+    """Whether all its work goes through `Assignment.run`, so that a live container can hold it."""
     default_model: ClassVar[str | None] = None
     free: ClassVar[bool] = False
     """Whether it never calls a model, so that its cost is 0 rather than unknown."""

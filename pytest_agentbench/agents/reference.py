@@ -13,6 +13,7 @@ class Reference(Agent):
 
     name = "reference"
     free = True
+    works_inside = True
 
     def run(self, assignment: Assignment) -> Work:
         solution = assignment.solution

@@ -80,10 +80,13 @@ def _findings(catalog: Catalog, asked: Sequence[str]) -> Iterator[Finding]:
     if not files:
         where = ", ".join(map(str, folders))
         yield Finding("cases", "problem", f"There are none in {where}. Name their folder.")
-    images = {case.image for each in cases.values() for case in each}
-    sandbox, warning = choose(
-        "auto", catalog.registry.sandboxes, os.environ, layout.private, images
-    )
+    images = {owner.needs_of(case) for owner, each in cases.items() for case in each}
+    sandboxes = catalog.registry.sandboxes
+    try:
+        sandbox, warning = choose("auto", sandboxes, os.environ, layout.private, images)
+    except BadInput as problem:
+        sandbox, _ = choose("auto", sandboxes, os.environ, layout.private, [None])
+        warning = str(problem)
     yield Finding("sandbox", "problem" if warning else "ok", warning or f"{sandbox.name} works")
     known = {name for experiment in cases for name in experiment.arm_names}
     for name in asked:

@@ -11,6 +11,7 @@ from pytest_agentbench.agents.null import Null
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.agents.reference import Reference
 from pytest_agentbench.agents.rope.agent import Rope
+from pytest_agentbench.kinds.harbor.kind import Harbor
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.kinds.refactoring.kind import Refactoring
 from pytest_agentbench.kinds.task.kind import Task
@@ -45,7 +46,7 @@ ARMS: Mapping[str, Mapping[str, Any]] = {
 
 def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
     """Register our kinds."""
-    return [Task(), Refactoring()]
+    return [Task(), Refactoring(), Harbor()]
 
 
 def pytest_agentbench_agents() -> Iterable[Agent]:

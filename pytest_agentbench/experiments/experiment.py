@@ -11,6 +11,7 @@ from pytest_agentbench.experiments.inheritance import flatten
 from pytest_agentbench.experiments.settings import ExperimentSettings, SourceTable
 from pytest_agentbench.experiments.sources import Content, Sources
 from pytest_agentbench.kinds.protocol import Kind
+from pytest_agentbench.sandboxes.protocol import Blueprint
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput, nearest
 from pytest_agentbench.values.loading import read_text, validated
@@ -65,6 +66,10 @@ class Experiment:
     def start_of(self, case: Case) -> Path:
         """Return the tree that the agent starts in."""
         return next(iter(self.kind.workspaces(case).values()))
+
+    def needs_of(self, case: Case) -> Blueprint | str | None:
+        """Return what a case asks of a sandbox: a live container, an image, or nothing."""
+        return self.kind.blueprint(case) or case.image
 
     def arms_named(self, names: Sequence[str]) -> list[str]:
         """Return those of the names that it takes, a matrix's name standing for all its arms."""

@@ -17,7 +17,7 @@ from pytest_agentbench.experiments.sources import git_commit
 from pytest_agentbench.experiments.trial import Trial, cases_in_shard
 from pytest_agentbench.sandboxes.choice import choose
 from pytest_agentbench.sandboxes.container import Container
-from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.protocol import Blueprint, Sandbox
 from pytest_agentbench.store.mask import Mask
 from pytest_agentbench.store.writer import now
 from pytest_agentbench.values.arm import Arm
@@ -79,6 +79,9 @@ class Planner:
         self._refuse_unknown_arms()
         trials = self._raised(self.trials_in(stored)) if stored and request.resume else selected
         experiments = {trial.experiment.name: trial.experiment for trial in trials}
+        for trial in {trial.key[:3]: trial for trial in trials}.values():
+            arms = () if request.regrade else [self.arm_of(trial)]
+            preflight.check_live(trial.experiment, trial.case, arms, request)
         drift = [
             change
             for experiment in experiments.values()
@@ -119,11 +122,11 @@ class Planner:
     def readied(self, plan: Plan, trials: Sequence[Trial]) -> Plan:
         """Check that this machine can run the trials, and add what it runs them with."""
         preflight.check_git()
-        images = {trial.case.image for trial in trials}
         sandboxes = self.catalog.registry.sandboxes
         hidden = [*self._hidden, *(each.folder for each in self._seen.values())]
         cases = {trial.case.file: trial for trial in trials}.values()
         hidden += {cache_folder(), *(p for t in cases for p in t.experiment.kind.private(t.case))}
+        images = {trial.experiment.needs_of(trial.case) for trial in cases}
         self._sandbox, warning = choose(
             self.request.sandbox, sandboxes, self._environ, hidden, images
         )
@@ -134,6 +137,8 @@ class Planner:
             conditions = self.conditions(trial.experiment)
             versions |= preflight.check_arm(self.arm_of(trial), conditions, self.request)
         warnings = [*plan.warnings, *([warning] if warning else [])]
+        if any(isinstance(each, Blueprint) and each.network for each in images):
+            warnings.append("Cases with `network = true` give the network to every arm.")
         if images - {None} and self._sandbox.name != Container.name:
             warnings.append("Cases name an image, which only --bench-sandbox=container uses.")
         return plan.model_copy(

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.agents.protocol import Conditions
@@ -15,6 +15,7 @@ from pytest_agentbench.experiments.request import Request
 from pytest_agentbench.store.freeze import drift, drift_message, find_freeze
 from pytest_agentbench.store.seal import SEAL_FILE, SealedExperiment
 from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.design import Seal
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.inputs import changes_between, listed
@@ -103,6 +104,29 @@ def check_arm(resolved: ResolvedArm, conditions: Conditions, request: Request) -
         small = stat.st_size < 2**20
         versions[program.name] = digest_of(program.read_bytes() if small else stat.st_size)[:12]
     return versions
+
+
+def check_live(
+    experiment: Experiment, case: Case, arms: Iterable[ResolvedArm], request: Request
+) -> None:
+    """Refuse what cannot be done with a case that is judged in its live container."""
+    blueprint = experiment.kind.blueprint(case)
+    if blueprint is None:
+        return
+    opening = f"{case.id} of {experiment.name} is judged in its live container, which is not stored"
+    if request.regrade:
+        raise BadInput(
+            f"{opening}, so it cannot be regraded. Run it again, or name only other cases' paths."
+        )
+    if experiment.function:
+        raise BadInput(f"{opening}, so a test function cannot examine the work.")
+    if request.rehearsal and blueprint.network:
+        for each in arms:
+            if not (each.agent.free or each.arm.model):
+                raise BadInput(
+                    f"The arm {each.arm.name} cannot be rehearsed on {case.id}. That case has "
+                    "the network, so its program could call a real model."
+                )
 
 
 def secrets_of(

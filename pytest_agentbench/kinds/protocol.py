@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from pydantic import JsonValue
 
 from pytest_agentbench.agents.protocol import Agent
-from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.protocol import Blueprint, LiveContainer, Sandbox
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
@@ -32,6 +32,10 @@ class Driver(Protocol):
     @property
     def attempt(self) -> Attempt:
         """The journal so far."""
+
+    @property
+    def container(self) -> LiveContainer:
+        """The container that the session has just left. Use it only within `observe`."""
 
     def render(self, template: str, **variables: object) -> str:
         """Fill one of the kind's `templates`. `case` is always defined."""
@@ -84,6 +88,14 @@ class Kind(ABC, Generic[C]):
 
     def declines(self, case: C, arm: Arm, agent: Agent) -> str | None:
         """Return why an arm's work on a case could not be judged, so that it is never paid for."""
+        return None
+
+    def blueprint(self, case: C) -> Blueprint | None:
+        """Return the container in which the agent works, if it is not to work in a workspace.
+
+        Such a trial has one session. Its work is not stored, so `drive` must `observe` all that
+        `grade` needs in one go, and it cannot be regraded.
+        """
         return None
 
     def prepare(self, case: C, sandbox: Sandbox) -> None:

@@ -12,7 +12,7 @@ from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.kinds.protocol import SelfCheck
 from pytest_agentbench.plugin.collection import keep_only, parameter_of
 from pytest_agentbench.sandboxes.choice import choose
-from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.protocol import Blueprint, Sandbox
 from pytest_agentbench.trials.proving import CaseProver
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput, NoVerdict
@@ -54,7 +54,7 @@ class SelfChecks:
     ) -> None:
         self._config, self._catalog = config, catalog
         self._environ, self._hidden = environ, hidden
-        self._sandboxes: dict[str | None, Sandbox] = {}
+        self._sandboxes: dict[Blueprint | str | None, Sandbox] = {}
 
     def values(self, experiment: Experiment, case: Case) -> Mapping[str, object]:
         checks = experiment.kind.self_checks(case)
@@ -69,7 +69,7 @@ class SelfChecks:
 
     @pytest.fixture
     def _agentbench_sandbox(self, _agentbench_proof: Proof) -> Sandbox:
-        image = _agentbench_proof.case.image
+        image = _agentbench_proof.experiment.needs_of(_agentbench_proof.case)
         if image not in self._sandboxes:
             name, known = (
                 self._config.option.bench_sandbox or "auto",

@@ -76,6 +76,7 @@ class Live(LiveContainer):
         with process.own_faults():
             # Whoever reads them after a failure must find them, even if the start fails.
             for log in filter(None, (command.stdout, command.stderr)):
+                log.parent.mkdir(parents=True, exist_ok=True)
                 log.touch()
         self.start(command)
         if late := {*command.readable, *command.writable} - {*self._readable, *self._writable}:
@@ -105,9 +106,12 @@ class Live(LiveContainer):
             remove_folder(str(parcel))
 
     def shared(self, folder: str) -> Path:
-        return self._scratch / f"shared-{self._blueprint.shared.index(folder)}"
+        self.start()
+        return self._shared[folder]
 
     def changes(self) -> str:
+        if not self._holder:
+            return ""
         mounts = [entry.CONTROL.parent, *self._readable, *self._writable]
         mounts += map(Path, self._blueprint.shared)
         ours = {str(path) for mount in mounts for path in (mount, *mount.parents)}
@@ -134,7 +138,9 @@ class Live(LiveContainer):
         self._journal = self._stack.enter_context((self._scratch / "journal").open("w+b"))
         self._log = self._stack.enter_context((self._scratch / "log").open("w+b"))
         os.fchmod(self._journal.fileno(), 0o666)
-        for folder in map(self.shared, self._blueprint.shared):
+        names = enumerate(self._blueprint.shared)
+        self._shared = {name: self._scratch / f"shared-{index}" for index, name in names}
+        for folder in self._shared.values():
             folder.mkdir()
             folder.chmod(0o777)
 
@@ -148,7 +154,7 @@ class Live(LiveContainer):
         yield from (f"--env={name}={value}" for name, value in blueprint.env.items())
         yield bind(self._control, entry.CONTROL, writable=False)
         yield bind(self._scratch / "journal", entry.JOURNAL, writable=True)
-        yield from (bind(self.shared(each), Path(each), writable=True) for each in blueprint.shared)
+        yield from (bind(ours, Path(name), writable=True) for name, ours in self._shared.items())
 
     def _mounts(self, first: Command) -> Iterator[str]:
         process.check_paths(replace(first, cwd=Path("/")))
@@ -225,6 +231,8 @@ class Live(LiveContainer):
 
     def _exec(self, command: Command, user: str | None) -> Finished:
         engine, journal = self._engine, self._journal
+        if not (self._holder and self._holder.is_alive()):
+            raise process.fault("its container has ended")
         with process.own_faults(), ExitStack() as stack:
             # The image's own HOME stays, since it holds the image's tools and the agent's work.
             script = entry.script(replace(command, network=False), defaults={})
@@ -240,12 +248,14 @@ class Live(LiveContainer):
                 (self._control / "ports").chmod(0o666)
                 stack.enter_context(ports.forward(handover, command.ports))
             launch = process.Launch(
-                argv=self._within(user or self._blueprint.user, str(inside.SCRIPT)),
+                argv=self._within(
+                    self._blueprint.user if user is None else user, str(inside.SCRIPT)
+                ),
                 env=engine.environ,
                 remover=self._within(ROOT, "-c", inside.END_COMMAND),
                 entered=lambda: entry.has_started(journal),
             )
-            watched = [*self._writable, *map(self.shared, self._blueprint.shared)]
+            watched = [*self._writable, *self._shared.values()]
             outside = replace(command, cwd=Path("/"), stdin=b"", readable=(), writable=watched)
             return entry.outcome(process.run(outside, launch), journal, engine.program, command)
 

@@ -13,7 +13,8 @@ from pytest_agentbench.values.errors import TrialError
 MAX_OUTPUT_BYTES = 64 * 2**20
 MAX_FOLDER_BYTES = 8 * 2**30
 MAX_FOLDER_FILES = 500_000
-ROOT = "0"
+ROOT, IMAGES_USER = "0", ""
+"""Users in a live container, beside None for the blueprint's own."""
 
 
 @dataclass(frozen=True, kw_only=True)

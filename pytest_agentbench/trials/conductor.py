@@ -4,6 +4,7 @@ import glob
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -13,14 +14,15 @@ from pytest_agentbench.agents.protocol import Assignment, Conditions
 from pytest_agentbench.experiments.arms import ResolvedArm
 from pytest_agentbench.experiments.templates import render
 from pytest_agentbench.experiments.trial import Trial
-from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.protocol import LiveContainer, Sandbox
 from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.trials.housing import Housing, forget_unobserved
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
 from pytest_agentbench.trials.provision import Setup, emptied, equipped, provision
 from pytest_agentbench.values.attempt import INTERRUPTED, Attempt, Retry, Session
 from pytest_agentbench.values.case import Solution
-from pytest_agentbench.values.errors import NoVerdict, Outage, TrialSkipped
+from pytest_agentbench.values.errors import NoVerdict, Outage, TrialError, TrialSkipped
 from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.spend import Spend, total_spend
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
@@ -56,6 +58,10 @@ class Conductor:
         self._solutions = reference if solutions is None else solutions
         self._worktrees: dict[str, Worktree] | None = None
         self._asked = 0
+        blueprint = kind.blueprint(trial.case)
+        self._housing = Housing(blueprint, resolved, conditions, scratch) if blueprint else None
+        if self._housing:
+            self._arm = self._housing.arm
 
     @property
     def sandbox(self) -> Sandbox:
@@ -67,12 +73,21 @@ class Conductor:
         """The journal so far."""
         return self._journal.attempt
 
+    @property
+    def container(self) -> LiveContainer:
+        """The container that the session has just left."""
+        if not (self._housing and self._housing.container):
+            raise TrialError("sandbox", "This trial has no live container.")
+        return self._housing.container
+
     def check_applies(self) -> None:
         """Skip the trial for good if its arm has no way to work on its case."""
         case, kind = self._trial.case, self._trial.experiment.kind
         why = self._agent.declines(case) or kind.declines(case, self._arm, self._agent)
         if self._conditions.rehearsal and self._arm.model and not self._solutions:
             why = why or "This case has no reference for the scripted model to carry out."
+        if self._housing:
+            why = why or self._housing.declines(self._agent)
         if why:
             raise TrialSkipped(UNSUPPORTED, why, retryable=False)
 
@@ -99,8 +114,12 @@ class Conductor:
 
     def drive(self) -> Attempt:
         """Run whatever sessions the kind asks for and the journal lacks."""
-        self._trial.experiment.kind.drive(self._trial.case, self)
-        self._journal.complete()
+        with ExitStack() as stack:
+            if self._housing:
+                forget_unobserved(self._journal)
+                stack.callback(self._housing.close)
+            self._trial.experiment.kind.drive(self._trial.case, self)
+            self._journal.complete()
         return self.attempt
 
     def render(self, template: str, **variables: object) -> str:
@@ -144,20 +163,23 @@ class Conductor:
         started = time.monotonic()
         try:
             work = self._agent.run(assignment)
+            starting_s = assignment.container.starting_s if assignment.container else 0
+            duration_s = time.monotonic() - started - starting_s
         except NoVerdict as fault:
             journal.keep_logs(assignment.logs, f"failed-try-{len(retries) + 1}")
             retry = Retry(session=number, reason=fault.reason, detail=fault.detail)
             journal.save(retries=(*retries, retry) if fault.outcome == "error" else retries)
             raise
         with uninterrupted():
+            snapshots = {name: worktree.snapshot() for name, worktree in worktrees.items()}
             session = Session(
                 **dict(work),
                 number=number,
                 prompt=assignment.prompt,
                 system_prompt=assignment.system_prompt,
                 spend=Spend(cost_usd=0) if self._agent.free else total_spend(calls),
-                duration_s=round(time.monotonic() - started, 3),
-                snapshots={name: worktree.snapshot() for name, worktree in worktrees.items()},
+                duration_s=round(duration_s, 3),
+                snapshots=self._housing.noted_in(snapshots) if self._housing else snapshots,
             )
             journal.save(sessions=(*self.attempt.sessions, session), retries=retries)
             journal.keep_logs(assignment.logs, f"session-{number}")
@@ -194,6 +216,7 @@ class Conductor:
             writable=others,
             logs=emptied(self._scratch / "logs"),
             solution=solutions[number - 1] if self._solutions else None,
+            container=self._housing.renewed() if self._housing else None,
             meter=meter,
         )
 

@@ -15,6 +15,7 @@ from pytest_agentbench.trials.conductor import Conductor
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.verdict import Verdict
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.snapshots import snapshot_of
@@ -44,6 +45,11 @@ class CaseProver:
 
     def verdict_on(self, candidate: Path) -> Verdict:
         """Grade a folder as if an agent had left it after one session."""
+        if self._kind.blueprint(self._case):
+            raise BadInput(
+                f"{self._case.id} is judged in the container that an agent has worked in, "
+                "so a folder cannot be graded."
+            )
         name, start = next(iter(self._kind.workspaces(self._case).items()))
         self._kind.prepare(self._case, self.sandbox)
         with scratch_folder() as scratch:

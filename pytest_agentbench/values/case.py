@@ -54,6 +54,8 @@ class Solution(Value):
     """A whole tree that takes the place of the case's starting tree."""
     files: dict[str, bytes | None] = {}
     """Files to write, or with None to delete."""
+    folders: dict[str, Path] = {}
+    """Folders to copy into a live container for the script, by their path there."""
     script: str | None = None
     """A bash script to run in the workspace."""
     answer: str = ""

@@ -30,6 +30,7 @@ class ClaudeCode(Agent):
     installs_skills = True
     default_model = DEFAULT_MODEL
     rehearses = True
+    works_inside = True
     credentials = (*API.key_variables, SUBSCRIPTION, "ANTHROPIC_CUSTOM_HEADERS")
 
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:

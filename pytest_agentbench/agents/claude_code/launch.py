@@ -109,6 +109,8 @@ def _variables(assignment: Assignment) -> dict[str, str]:
         # Otherwise a broken stream is still tried once more, unstreamed.
         defaults["CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK"] = "1"
     variables = {name: value for name, value in defaults.items() if name not in arm.env}
+    if assignment.container:  # Its HOME is the image's.
+        variables["CLAUDE_CONFIG_DIR"] = str(assignment.home / ".claude")
     if arm.max_tokens is not None:
         variables["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(arm.max_tokens)
     return variables

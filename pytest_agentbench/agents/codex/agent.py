@@ -28,6 +28,7 @@ class Codex(Agent):
     installs_skills = True
     default_model = DEFAULT_MODEL
     rehearses = True
+    works_inside = True
     credentials = API.key_variables
 
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:

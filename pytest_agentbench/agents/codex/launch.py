@@ -8,6 +8,8 @@ from pytest_agentbench.agents.claude_code.launch import install_skills, servers_
 from pytest_agentbench.agents.codex.config import TOKEN, config_toml
 from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.sandboxes.protocol import Finished
+from pytest_agentbench.values.errors import TrialSkipped
+from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.text import storable
 
 INSTALL = "npm install -g @openai/codex"
@@ -24,6 +26,9 @@ def find_codex(environ: Mapping[str, str]) -> Path:
 def launch(assignment: Assignment, *, port: int, token: str) -> Finished:
     """Run the client to its end, against the relay on a port."""
     codex = find_codex(assignment.conditions.environ)
+    if assignment.container and assignment.arm.skills and assignment.arm.skill_form == "installed":
+        why = "Codex looks for installed skills in HOME, which in this case is the image's."
+        raise TrialSkipped(UNSUPPORTED, why, retryable=False)
     own, temp = assignment.home / OWN_FOLDER, assignment.home / "tmp"
     own.mkdir()
     temp.mkdir()

@@ -1,0 +1,1 @@
+"""Importing Harbor tasks as cases of the `harbor` kind."""

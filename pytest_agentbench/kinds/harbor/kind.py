@@ -1,0 +1,80 @@
+"""One session in the task's container, then the task's verifier in the same container."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pytest_agentbench.kinds.harbor.case import (
+    ENVIRONMENT,
+    INSTRUCTION,
+    SOLUTION,
+    SOLUTION_SCRIPT,
+    TEST_SCRIPT,
+    TESTS,
+    HarborCase,
+)
+from pytest_agentbench.kinds.harbor.environment import AGENT_LOGS, blueprint_of
+from pytest_agentbench.kinds.harbor.rewards import REWARD, Verification, verdict_of
+from pytest_agentbench.kinds.harbor.verifier import verify
+from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.self_checks import fails_on, passes
+from pytest_agentbench.sandboxes.images import DOCKERFILE
+from pytest_agentbench.sandboxes.protocol import Blueprint, Sandbox
+from pytest_agentbench.values.attempt import MAIN, Attempt
+from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.cache import cached
+
+OBSERVED = "verifier"
+
+
+class Harbor(Kind[HarborCase]):
+    """Did the task's own verifier give the full reward? Its one check is `reward`."""
+
+    name = "harbor"
+    case_model = HarborCase
+
+    def validate(self, case: HarborCase) -> None:
+        folder = case.folder
+        if not case.instruction:
+            raise BadInput(f"{folder / INSTRUCTION}: there is no instruction in it.")
+        if not (folder / TESTS / TEST_SCRIPT).is_file():
+            raise BadInput(f"{folder}: {TESTS}/{TEST_SCRIPT} is missing. It writes the reward.")
+        if not case.image and not (folder / ENVIRONMENT / DOCKERFILE).is_file():
+            raise BadInput(
+                f"{folder}: {ENVIRONMENT}/{DOCKERFILE} is missing, and no image is named."
+            )
+
+    def blueprint(self, case: HarborCase) -> Blueprint:
+        return blueprint_of(case)
+
+    def workspaces(self, case: HarborCase) -> Mapping[str, Path]:
+        # All that the agent is given is in the image.
+        return {MAIN: cached("empty", None, lambda folder: None)}
+
+    def reference(self, case: HarborCase) -> Sequence[Solution]:
+        if not (case.folder / SOLUTION / SOLUTION_SCRIPT).is_file():
+            return []
+        script, log = f"/{SOLUTION}/{SOLUTION_SCRIPT}", f"{AGENT_LOGS}/oracle.txt"
+        env = {"DEBIAN_FRONTEND": "noninteractive", **case.solution_env}
+        variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in env.items())
+        # To a file, since a service that it starts would die of writing to a pipe that has closed.
+        # Its status is not the verdict, so it fails nothing.
+        wrapper = (
+            f"[ -x {script} ] || chmod +x {script}; {variables} {script} </dev/null >{log} 2>&1; "
+            f'status=$?; tail -c 20000 {log}; echo "{SOLUTION_SCRIPT} exited with status $status"'
+        )
+        return [Solution(folders={f"/{SOLUTION}": case.folder / SOLUTION}, script=wrapper)]
+
+    def self_checks(self, case: HarborCase) -> Mapping[str, SelfCheck]:
+        reference = self.reference(case)
+        proofs = {"reference": passes(reference[0])} if reference else {}
+        return {**proofs, "null": fails_on(REWARD, Solution())}
+
+    def drive(self, case: HarborCase, driver: Driver) -> None:
+        driver.session(case.instruction)
+        driver.observe(OBSERVED, lambda _: verify(case, driver.container).model_dump(mode="json"))
+
+    def grade(self, case: HarborCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        return verdict_of(Verification.model_validate(attempt.observed[OBSERVED]), case.pass_at)

@@ -1,0 +1,87 @@
+"""Running a task's tests in the container that the agent has left."""
+
+import os
+import stat
+import time
+from pathlib import Path
+
+from pytest_agentbench.kinds.harbor.case import TEST_SCRIPT, TESTS, HarborCase
+from pytest_agentbench.kinds.harbor.environment import VERIFIER_LOGS
+from pytest_agentbench.kinds.harbor.rewards import REWARD_FILES, Verification
+from pytest_agentbench.sandboxes.protocol import IMAGES_USER, ROOT, Command, LiveContainer
+from pytest_agentbench.values.text import storable
+from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
+
+OUTPUT = "test-stdout.txt"
+MAX_OUTPUT_BYTES = 20_000
+MAX_REWARD_BYTES = 2**16
+WATCH_S = 1.5
+
+
+def verify(case: HarborCase, container: LiveContainer) -> Verification:
+    """Return what the verifier said, with no part of it written by the agent."""
+    logs, suspects = container.shared(VERIFIER_LOGS), container.has_services()
+    verification = _run_tests(case, container, logs)
+    if suspects and _rewards_come_back(logs):
+        # Something that the agent left running writes them, so this one may be its work too.
+        container.end_services()
+        verification = _run_tests(case, container, logs).model_copy(update={"planted": True})
+    return verification
+
+
+def _run_tests(case: HarborCase, container: LiveContainer, logs: Path) -> Verification:
+    script = f"/{TESTS}/{TEST_SCRIPT}"
+    # In place of whatever is there, since a planted conftest.py would be run with the tests.
+    container.put(case.folder / TESTS, Path("/", TESTS), merge=False)
+    if not os.access(case.folder / TESTS / TEST_SCRIPT, os.X_OK):
+        container.shell(f"chmod a+x {script}", user=ROOT)
+    _clear(logs)
+    with scratch_folder() as scratch:
+        command = Command(
+            argv=["bash", "-c", f"({script}) > {VERIFIER_LOGS}/{OUTPUT} 2>&1"],
+            cwd=container.workdir,
+            stdout=scratch / "log",
+            env=case.verifier_env,
+            timeout=case.verifier_timeout,
+        )
+        finished = container.run(command, user=case.verifier_user or IMAGES_USER)
+        output = _ending(logs / OUTPUT, MAX_OUTPUT_BYTES) or _ending(scratch / "log", 2000)
+    written = [name for name in REWARD_FILES if os.path.lexists(logs / name)]
+    return Verification(
+        files={name: _ending(logs / name, MAX_REWARD_BYTES) for name in written},
+        exit_status=finished.exit_status,
+        timed_out=finished.timed_out,
+        output=output,
+    )
+
+
+def _rewards_come_back(logs: Path) -> bool:
+    _clear(logs)
+    deadline = time.monotonic() + WATCH_S
+    while time.monotonic() < deadline:
+        if any(os.path.lexists(logs / name) for name in REWARD_FILES):
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def _clear(logs: Path) -> None:
+    """Done from the host, since the agent could have replaced the container's `rm`."""
+    for name in (*REWARD_FILES, OUTPUT):
+        remove_tree(logs / name)
+
+
+def _ending(path: Path, most: int) -> str:
+    """Return the end of a regular file. A link would be followed on the host, so it is empty."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return ""
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        skipped = max(0, status.st_size - most)
+        return ("…" if skipped else "") + storable(os.pread(descriptor, most, skipped))
+    finally:
+        os.close(descriptor)
