@@ -1,8 +1,10 @@
 """Folders that are made once per content, and shared by every process of the user's."""
 
 import fcntl
+import itertools
 import os
 import sys
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.workspaces.scratch import remove_tree
 
 VARIABLE = "AGENTBENCH_CACHE_DIR"
+_ALTERED = "altered"
 
 
 def cache_folder() -> Path:
@@ -31,20 +34,22 @@ def cached(
 ) -> Path:
     """Return the folder for a JSON key, which `make` fills if no one has yet.
 
-    It is filled where it stays, since a virtualenv cannot be moved. One whose `state` is no
-    longer what it was when it was made, or whose maker was killed, is made again.
+    It is filled where it stays, since a virtualenv cannot be moved, and filled again if its maker
+    was killed. One whose `state` has changed since gives way to a new folder.
     """
-    folder = cache_folder() / section / digest_of(key)[:24]
-    mark = folder.with_suffix(".whole")
+    for generation in itertools.count():
+        folder = cache_folder() / section / digest_of([key, generation])[:24]
+        if not _mark_of(folder):
+            _fill(folder, make, state)
+        if (mark := _mark_of(folder)) != _ALTERED:
+            if mark == f"{state(folder)}\n":
+                break
+            # It is not wiped, since another process may be running tests from it.
+            _mark(folder, _ALTERED)
+    return folder
 
-    def is_whole() -> bool:
-        try:
-            return folder.is_dir() and mark.read_text() == f"whole {state(folder)}\n"
-        except (FileNotFoundError, UnicodeDecodeError):
-            return False
 
-    if is_whole():
-        return folder
+def _fill(folder: Path, make: Callable[[Path], None], state: Callable[[Path], str]) -> None:
     try:
         # It holds copies of private repositories.
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -57,14 +62,28 @@ def cached(
         ) from None
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not is_whole():
-            mark.unlink(missing_ok=True)
+        if _mark_of(folder):
+            return
+        folder.with_suffix(".state").unlink(missing_ok=True)
+        remove_tree(folder)
+        folder.mkdir()
+        try:
+            make(folder)
+        except BaseException:
             remove_tree(folder)
-            folder.mkdir()
-            try:
-                make(folder)
-            except BaseException:
-                remove_tree(folder)
-                raise
-            mark.write_text(f"whole {state(folder)}\n")
-    return folder
+            raise
+        _mark(folder, f"{state(folder)}\n")
+
+
+def _mark_of(folder: Path) -> str:
+    """Return the state in which a folder was finished; nothing if it never was."""
+    try:
+        # The folder first: one that is being filled again has lost its old mark by then.
+        return folder.with_suffix(".state").read_text(errors="replace") if folder.is_dir() else ""
+    except FileNotFoundError:
+        return ""
+
+
+def _mark(folder: Path, mark: str) -> None:
+    (draft := folder.with_suffix(f".{uuid.uuid4().hex}")).write_text(mark)
+    draft.replace(folder.with_suffix(".state"))

@@ -58,7 +58,9 @@ def run_command(
             stdout=scratch / "output",
             stderr=None if suite.format == "libtest" else scratch / "errors",
             env={
-                "PYTHONHASHSEED": "0", "CARGO_NET_OFFLINE": "true", "NO_COLOR": "1",
+                "PYTHONHASHSEED": "0",
+                "CARGO_NET_OFFLINE": "true",
+                "NO_COLOR": "1",
                 **dependencies.variables(tree),
                 "HOME": str(home),
             },

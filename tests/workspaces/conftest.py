@@ -39,3 +39,9 @@ def start(tmp_path, write):
 @pytest.fixture
 def blobs(tmp_path):
     return tmp_path / "blobs"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTBENCH_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from pytest_agentbench.kinds.task.expectations import Expectation
+from pytest_agentbench.kinds.task.expectations import Expectation, Text
 from pytest_agentbench.values.case import Case, RelativePath
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.value import Value
@@ -28,8 +28,14 @@ def _whole_hash(commit: str) -> str:
     return commit
 
 
+def _without_nul(script: str) -> str:
+    if "\0" in script:
+        raise ValueError("a command cannot hold a NUL character")
+    return script
+
+
 Commit = Annotated[str, AfterValidator(_whole_hash)]
-Script = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$")]
+Script = Annotated[Text, AfterValidator(_without_nul)]
 Seconds = Annotated[float, Field(gt=0, strict=True)]
 
 

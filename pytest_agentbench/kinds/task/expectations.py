@@ -17,9 +17,16 @@ from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.transcript import Transcript
 from pytest_agentbench.values.value import Value
 
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
 _as_list = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 _ASK_NOTHING = ("on", "name", "path", "if_unsure")
-Text = Annotated[str, Field(pattern=r"\S")]
+Text = Annotated[str, AfterValidator(_not_blank)]
 Texts = Annotated[tuple[Text, ...], _as_list]
 Patterns = Annotated[tuple[Annotated[Text, AfterValidator(checked)], ...], _as_list]
 

@@ -27,7 +27,7 @@ def on_reference(case: TaskCase, sandbox: Sandbox) -> SuiteResult:
     """Return each test's outcome after the reference's work, whether or not they pass."""
     if tree := reference_tree(case):
         return on_tree(case, tree, sandbox)
-    start, dependencies = start_of(case), dependencies_for(case, sandbox) if case.setup else None
+    start, dependencies = start_of(case), dependencies_for(case, sandbox)
     with solved_by_script(case, start, sandbox, case.timeout, dependencies) as solved:
         return on_tree(case, solved, sandbox)
 

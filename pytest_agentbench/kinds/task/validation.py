@@ -4,7 +4,7 @@ from pytest_agentbench.kinds.held_out import HELD_OUT, SCRIPT
 from pytest_agentbench.kinds.task.case import Repository, TaskCase, Tests
 from pytest_agentbench.kinds.task.proofs import mutants_of
 from pytest_agentbench.kinds.task.sources import has_tests, local_repositories, reference_forms
-from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.errors import BadInput, NothingToCheck
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.workspaces.commits import holds
 from pytest_agentbench.workspaces.globs import matches
@@ -24,11 +24,6 @@ def validate(case: TaskCase) -> None:
         raise BadInput(f"{folder}: both {forms[0]} and {forms[1]} are references. Keep one.")
     if SCRIPT in forms:
         read_text(folder / SCRIPT)
-    if not has_tests(case) and not case.checks:
-        raise BadInput(
-            f"{folder}: there is nothing to check, as {HELD_OUT}/ has no tests. "
-            "Put held-out tests there, or write [tests] or [[checks]] in the case file."
-        )
     if case.tests:
         _validate_command(case, case.tests, forms)
     elif has_tests(case) and not any((folder / HELD_OUT).rglob("*.py")):
@@ -43,6 +38,11 @@ def validate(case: TaskCase) -> None:
         )
     if case.repository:
         _refuse_own_copy(case, case.repository)
+    if not has_tests(case) and not case.checks:
+        raise NothingToCheck(
+            f"{folder}: there is nothing to check, as {HELD_OUT}/ has no tests. "
+            "Put held-out tests there, or write [tests] or [[checks]] in the case file."
+        )
     mutants_of(case)
 
 

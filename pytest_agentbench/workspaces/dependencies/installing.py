@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -124,7 +125,9 @@ def _installed(
 
 
 def _statuses(folder: Path) -> str:
-    files = [(path, status) for path, status in walk(folder) if not is_real_folder(folder / path)]
+    # Go and Cargo keep locks and times of use among their downloads.
+    found = walk(folder, ignored={f"{_TOOLS}/{name}" for name in _DOWNLOADS.values()})
+    files = ((path, status) for path, status in found if not stat.S_ISDIR(status.st_mode))
     return digest_of(sorted((path, each.st_size, each.st_mtime_ns) for path, each in files))
 
 

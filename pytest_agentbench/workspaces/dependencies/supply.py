@@ -29,7 +29,7 @@ class Dependencies:
     """Folders that a compiler fills as it goes."""
     virtualenv: Path | None = None
     roots: tuple[str, ...] = ("", "src")
-    """The folders from which Python imports the project. The first is the top."""
+    """The folders from which Python imports the project."""
     modules: frozenset[str] = frozenset()
     """The project's top-level Python modules."""
 
@@ -47,7 +47,7 @@ class Dependencies:
         variables = {"PATH": os.pathsep.join([*local, self.search_path]), **self.env}
         if imports:
             ours = self.modules - sys.stdlib_module_names - {"conftest", "__init__", "__main__"}
-            variables["AGENTBENCH_ROOTS"] = os.pathsep.join(f"{workspace}/{r}" for r in self.roots)
+            variables["AGENTBENCH_ROOTS"] = os.pathsep.join(str(workspace / r) for r in self.roots)
             variables["AGENTBENCH_MODULES"] = " ".join(sorted(ours))
             if not self.virtualenv:
                 behind = filter(None, [self.env.get("PYTHONPATH")])

@@ -12,14 +12,18 @@ _ROOTS = [each for each in os.environ.get("AGENTBENCH_ROOTS", "").split(os.paths
 _MODULES = set(os.environ.get("AGENTBENCH_MODULES", "").split())
 
 
+def _first_installed() -> int:
+    installed = [n for n, each in enumerate(sys.path) if str(each).endswith("-packages")]
+    return min(installed, default=len(sys.path))
+
+
 class _Workspace:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
         if path is not None or name not in _MODULES:
             return None
-        # A test's own folder may have a module of the same name, as two `helpers` do.
-        inside = [p for p in sys.path if (os.path.realpath(p) + os.sep).startswith(_ROOTS[0])]
-        found = PathFinder.find_spec(name, inside + _ROOTS)
+        # A test may put a module of the same name first on the path, and must get that one.
+        found = PathFinder.find_spec(name, sys.path[: _first_installed()] + _ROOTS)
         if found is None:
             # An installed copy must not stand in for what the workspace lacks.
             raise ModuleNotFoundError("No module named " + repr(name), name=name)
@@ -38,7 +42,5 @@ def _run_the_one_that_we_hide() -> None:
 if __name__ == "sitecustomize":
     _run_the_one_that_we_hide()
 if _ROOTS:
-    _installed = [n for n, each in enumerate(sys.path) if each.endswith("-packages")]
-    _at = min(_installed, default=len(sys.path))
-    sys.path[_at:_at] = [each.rstrip(os.sep) for each in _ROOTS]
+    sys.path[_first_installed() : _first_installed()] = _ROOTS
     sys.meta_path.insert(0, _Workspace)
