@@ -26,15 +26,14 @@ def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
     arms = [each.arm for each, _ in on_cases]
     laid = [_files(each, start) for each, start in on_cases]
     limits = (key for key in _LIMITS if getattr(arm, key) != type(arm).model_fields[key].default)
+    skills = _named([{skill.name: _digests(skill.files) for skill in a.skills} for a in arms])
     things = {
         "agent": arm.agent + _tag(settings.command),
         "model": (arm.model or "") + _tag(arm.base_url),
         "effort": arm.effort,
         "prompts": _tag([list(each.prompts.values()) for each in arms]).strip(),
         "system prompts": _tag([list(each.system_prompts.values()) for each in arms]).strip(),
-        "skills": _named(
-            [{s.name: [arm.skill_form, _digests(s.files)] for s in each.skills} for each in arms]
-        ),
+        "skills": skills and skills + ", installed" * (arm.skill_form == "installed"),
         "instruction files": _named([instructions for instructions, _ in laid]),
         "files": _named([others for _, others in laid]),
         "setup": _tag(arm.setup).strip(),

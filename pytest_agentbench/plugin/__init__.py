@@ -21,6 +21,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Keep pytest from importing a case's `conftest.py`, which it would before collection."""
     given = early_config.known_args_namespace
     if options.is_on(early_config, given):
+        _spare_our_modules_the_rewriting(early_config)
         paths.guard_start_up(early_config, only_ours=options.only_ours(given))
 
 
@@ -43,3 +44,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         for item in items:
             if item.get_closest_marker(options.MARKER):
                 item.add_marker(pytest.mark.skip("An experiment on agents: run it with --arms."))
+
+
+def _spare_our_modules_the_rewriting(config: pytest.Config) -> None:
+    """Let Python use our bytecode, which pytest's assertion rewriting would pass over.
+
+    Where its own cache cannot be written, as in most containers, that takes seconds in each run.
+    """
+    marked = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
+    marked -= {name for name in marked if name.partition(".")[0] == "pytest_agentbench"}

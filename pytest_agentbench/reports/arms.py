@@ -132,6 +132,8 @@ def summarize_arm(
     rate = mean_of(PASSING, passes)
     means = {m.source: mean_of(m, m.by_case(trials)) for m in metrics if m.source != PASS_RATE}
     skills = [record.skills_loaded for record in records if record.skills_loaded is not None]
+    if not any(skills) and not (arm and "installed" in arm.things.get("skills", "")):
+        skills = []  # It had none to load.
     return ArmSummary(
         experiment=experiment.name,
         rehearsal=rehearsal,

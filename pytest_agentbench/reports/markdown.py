@@ -2,22 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_agentbench.reports import sentences
-from pytest_agentbench.reports.arms import ArmSummary, Mean
-from pytest_agentbench.reports.comparisons import SCOPES, Comparison, estimate, label
+from pytest_agentbench.reports import sentences, tables
+from pytest_agentbench.reports.arms import ArmSummary
 from pytest_agentbench.reports.experiments import CaseSummary, ExperimentSummary, Tally
 from pytest_agentbench.reports.figures import (
     UNKNOWN,
-    amount,
-    dollars,
     named,
-    p_equals,
-    percent,
-    percent_range,
-    seconds,
 )
 from pytest_agentbench.reports.inert import markdown_text
-from pytest_agentbench.reports.metrics import EFFORT
 from pytest_agentbench.reports.summary import Summary, rows_in
 
 MOST_BYTES = 60_000
@@ -80,7 +72,7 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Bl
     for row in rows_in(experiment, summary.comparisons)[:_MOST_ROWS]:
         yield _RESULT, markdown_text(row.sentence)
         yield _CONTEXT, _bullets(sentences.explaining_cases(row, 8))
-    yield _RESULT, _arm_table(arms)
+    yield _RESULT, _table(*tables.by_arm(arms))
     yield from ((_RESULT, markdown_text(mark)) for mark in sentences.table_marks(arms))
     notes = [*filter(None, map(sentences.about_arm, arms))]
     yield (
@@ -104,10 +96,10 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Bl
     for heading, table in (
         (
             "Other comparisons (exploratory)",
-            _comparison_table(rows_in(experiment, summary.secondary)),
+            _table(*tables.comparisons(rows_in(experiment, summary.secondary))),
         ),
-        ("Metrics", _metric_table(arms)),
-        ("pass@k and pass^k", _pass_k_table(arms)),
+        ("Metrics", _table(*tables.metrics(arms))),
+        ("pass@k and pass^k", _table(*tables.pass_k(arms))),
         ("Cases", _case_table(rows_in(experiment, summary.cases), arms)),
     ):
         if table:
@@ -134,72 +126,6 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1)
     table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     rest = len(rows) - _MOST_ROWS
     return f"{table}\n\nAnd {rest:,} more, in summary.json." if rest > 0 else table
-
-
-def _arm_table(arms: Sequence[ArmSummary]) -> str:
-    header = ["Arm", "Passed", "Rate", "95% interval", "Errors", "Skips"]
-    rows = []
-    for arm in arms:
-        mean = {name: metric.mean for name, metric in arm.metrics.items()}.get
-        rows.append(
-            [
-                arm.arm,
-                f"{arm.passed}/{arm.judged}",
-                percent(arm.rate) + "*" * bool(arm.coverage),
-                percent_range(arm.interval),
-                str(arm.errors),
-                str(arm.skipped),
-                dollars(arm.cost.per_trial_usd, partial=arm.cost.partial),
-                dollars(arm.cost.per_pass_usd, partial=arm.cost.partial),
-                amount(mean("tokens")),
-                seconds(mean("duration_s")),
-                amount(mean("turns")),
-            ]
-        )
-    return _table([*header, "Cost/trial", "Cost/pass", "Tokens", "Time", "Turns"], rows)
-
-
-def _comparison_table(rows: Sequence[Comparison]) -> str:
-    return _table(
-        ["Arm", "Against", "Metric", "Scope", "Verdict", "Effect", "95% interval", "Holm", "Cases"],
-        [
-            [
-                row.arm,
-                row.baseline,
-                label(row.metric) + " (partial)" * row.partial,
-                SCOPES[row.question],
-                row.verdict + (f": {row.withheld}" if row.withheld else ""),
-                *estimate(row),
-                UNKNOWN if row.p_value is None else p_equals(row.p_value),
-                str(row.cases),
-            ]
-            for row in rows
-        ],
-        names=5,
-    )
-
-
-def _metric_table(arms: Sequence[ArmSummary]) -> str:
-    rows = [
-        [name, arm.arm, amount(mean.mean), _ends(mean), str(mean.trials)]
-        for name in sorted({name for arm in arms for name in arm.metrics} - set(EFFORT))
-        for arm in arms
-        if (mean := arm.metrics.get(name))
-    ]
-    return _table(["Metric", "Arm", "Mean", "95% interval", "Trials"], rows, names=2)
-
-
-def _ends(mean: Mean) -> str:
-    return " to ".join(map(amount, mean.interval or ())) or UNKNOWN
-
-
-def _pass_k_table(arms: Sequence[ArmSummary]) -> str:
-    rows = [
-        [arm.arm, str(row.k), percent(row.pass_at_k), percent(row.pass_all_k), str(row.cases)]
-        for arm in arms
-        for row in arm.pass_k[1:]
-    ]
-    return _table(["Arm", "k", "pass@k", "pass^k", "Cases"], rows)
 
 
 def _case_table(cases: Sequence[CaseSummary], arms: Sequence[ArmSummary]) -> str:

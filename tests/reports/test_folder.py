@@ -40,7 +40,9 @@ FACTS = {
     "cost unknown": build({"a": ["P"]}),
     "cost at least": build({"a": [[{"cost_usd": 1}, {}]]}),
     "loaded tidy in 1 of 2 trials": build({"a": [[{"skills_loaded": s} for s in ([], ["tidy"])]]}),
-    "loaded no skill": build({"a": [[{"skills_loaded": []}]]}),
+    "loaded no skill": build(
+        {"a": [[{"skills_loaded": []}]]}, things={"a": {"skills": "tidy, installed"}}
+    ),
     "answered by m2 (asked for m1)": build({"a": [[{"models": ["m2"]}]]}, models={"a": "m1"}),
     "Add cases, not trials": build({"a": PERFECT, "b": PERFECT}),
     "Every arm passes 11 of 12 cases": build({"a": PERFECT, "b": ONE_CASE_LOST}),

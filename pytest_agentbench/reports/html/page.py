@@ -9,8 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from pytest_agentbench.reports import sentences
-from pytest_agentbench.reports.html import plots, tables
+from pytest_agentbench.reports import sentences, tables
+from pytest_agentbench.reports.html import plots
 from pytest_agentbench.reports.html.grid import grids_of
 from pytest_agentbench.reports.html.packs import Packer
 from pytest_agentbench.reports.summary import Summary, rows_in

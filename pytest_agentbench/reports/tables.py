@@ -1,4 +1,4 @@
-"""The page's tables, as cells of text. Every figure is the summary's."""
+"""The tables of the Markdown and HTML reports, as cells of text. Every figure is the summary's."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
