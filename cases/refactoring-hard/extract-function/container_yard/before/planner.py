@@ -1,0 +1,58 @@
+"""Decide where boxes go."""
+
+# A box may be this much heavier than the one that it stands on.
+OVERWEIGHT_KG = 2000
+
+
+def receive(yard, box):
+    """Place an arriving box, and return the line for the driver's slip."""
+    best = None
+    for stack in yard.stacks:
+        if stack.feet != box.feet or stack.full:
+            continue
+        if box.reefer and not stack.powered:
+            continue
+        top = stack.top
+        if top is not None:
+            if top.dangerous or box.gross_kg > top.gross_kg + OVERWEIGHT_KG:
+                continue
+            if top.vessel == box.vessel:
+                yard.put(box, stack)
+                return f"{box.number} to {stack.name}"
+        if best is None or len(stack.boxes) < len(best.boxes):
+            best = stack
+    if best is None:
+        yard.waiting.append(box)
+        return f"{box.number} waits"
+    yard.put(box, best)
+    return f"{box.number} to {best.name}, new pile"
+
+
+def dig_out(yard, number):
+    """Move aside whatever covers a box, and hand that box over."""
+    source = yard.find(number)
+    while source.top.number != number:
+        box = source.top
+        best = None
+        for stack in yard.stacks:
+            if stack is source or stack.feet != box.feet or stack.full:
+                continue
+            if box.reefer and not stack.powered:
+                continue
+            top = stack.top
+            if top is not None:
+                if top.dangerous or box.gross_kg > top.gross_kg + OVERWEIGHT_KG:
+                    continue
+                if top.vessel == box.vessel:
+                    best = stack
+                    break
+            if best is None or len(stack.boxes) < len(best.boxes):
+                best = stack
+        if best is None:
+            raise RuntimeError(f"nowhere to put {box.number}")
+        yard.put(source.boxes.pop(), best)
+    return source.boxes.pop()
+
+
+def free_tiers(yard, feet):
+    return sum(stack.tiers - len(stack.boxes) for stack in yard.stacks if stack.feet == feet)
