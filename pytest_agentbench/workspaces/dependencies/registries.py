@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 _VARIABLE = re.compile(
@@ -28,6 +29,7 @@ _NAMES_A_FILE = re.compile(
 _PLACE = re.compile(
     r"^\s*(cache(-dir)?|prefix|target|user|store-dir|GO(PATH|BIN|CACHE|MODCACHE))\s*[=:].*$", re.M
 )
+_PAGES_READ = 50
 _SECRET_NAME = re.compile("AUTH|TOKEN|PASSW|SECRET", re.IGNORECASE)
 
 
@@ -87,6 +89,15 @@ def _paths(value: str) -> Iterator[Path]:
     for word in (each.removeprefix("file://") for each in words):
         if word.startswith("/") and "\0" not in word and os.access(word, os.R_OK):
             yield Path(word)
+            yield from _beside_index(Path(word))
+
+
+def _beside_index(index: Path) -> Iterator[Path]:
+    """Yield the folders next to an index on disk in which its pages say that the files are."""
+    for page in islice(index.glob("*/index.html"), _PAGES_READ):
+        for name in set(re.findall(r"""href=["']\.\./\.\./(\w[\w.-]*)/""", _text(page))):
+            if (index.parent / name).is_dir():
+                yield index.parent / name
 
 
 def _logins(file: Path, settings: str) -> list[tuple[str, str, str]]:

@@ -106,6 +106,14 @@ def test_the_users_index_settings_reach_setup_and_nothing_after_it(start, tmp_pa
         assert word not in by_setup
 
 
+def test_an_index_on_disk_comes_with_the_files_that_it_links_to(start, tmp_path, write):
+    page = '<a href="../../files/a.whl#sha256=0">a</a>'
+    mirror = write(tmp_path / "mirror", {"simple/a/index.html": page, "files/a.whl": "", "own": ""})
+    sandbox = Bubblewrap({**os.environ, "PIP_EXTRA_INDEX_URL": f"file://{mirror}/simple"})
+    recipe = Recipe(commands=[f"ls {mirror} > seen"], keep=["seen"])
+    assert dependencies_of(start, recipe, sandbox).made["seen"].read_text() == "files\nsimple\n"
+
+
 def test_a_failing_setup_says_why_without_credentials_and_is_not_kept(start, cache):
     sandbox = Bubblewrap({**os.environ, "PIP_INDEX_URL": "https://me:hunter22@index.invalid"})
     recipe = Recipe(commands=["true", "echo no luck at $PIP_INDEX_URL; false | cat; true"])
