@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import stat
+import sys
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,15 @@ from pytest_agentbench.values.errors import TrialError
 
 REPOSITORY = "localhost/agentbench"
 DOCKERFILE = "Dockerfile"
+FAIL_THE_STEP = """\
+import contextlib, os, psutil
+for each in psutil.Process(os.getppid()).children(recursive=True):
+    with contextlib.suppress(OSError, psutil.Error):
+        if os.readlink(f"/proc/{each.pid}/ns/pid") != os.readlink("/proc/self/ns/pid"):
+            each.kill()
+"""
+"""How a warden ends a build. Podman removes the container of a step that fails, but leaves it if
+podman itself is signalled."""
 
 
 class Builder:
@@ -43,7 +53,9 @@ class Builder:
         argv = engine.command("build", "--force-rm", f"--tag={image}", f"--file={DOCKERFILE}", ".")
         with tempfile.TemporaryDirectory(prefix="agentbench-") as scratch:
             command = Command(argv=argv, cwd=context, stdout=Path(scratch, "log"), timeout=timeout)
-            finished = process.run(command, process.Launch(argv=argv, env=engine.environ))
+            remover = [sys.executable, "-I", "-c", FAIL_THE_STEP] if engine.is_podman else None
+            launch = process.Launch(argv=argv, env=engine.environ, remover=remover)
+            finished = process.run(command, launch)
             if finished.ok:
                 return None
             how = f"took more than {timeout:g} s" if finished.timed_out else "failed"

@@ -3,11 +3,12 @@
 import os
 import stat
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from pytest_agentbench.kinds.harbor.case import TEST_SCRIPT, TESTS, HarborCase
 from pytest_agentbench.kinds.harbor.environment import VERIFIER_LOGS
-from pytest_agentbench.kinds.harbor.rewards import REWARD_FILES, Verification
+from pytest_agentbench.kinds.harbor.rewards import AS_JSON, AS_TEXT, REWARD_FILES, Verification
 from pytest_agentbench.sandboxes.protocol import IMAGES_USER, ROOT, Command, LiveContainer
 from pytest_agentbench.values.text import storable
 from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
@@ -15,14 +16,15 @@ from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
 OUTPUT = "test-stdout.txt"
 MAX_OUTPUT_BYTES = 20_000
 MAX_REWARD_BYTES = 2**16
-WATCH_S = 1.5
+WATCH_S = 1.1
+BAIT = {AS_JSON: '{"reward": 0}\n', AS_TEXT: "0\n"}
 
 
 def verify(case: HarborCase, container: LiveContainer) -> Verification:
-    """Return what the verifier said, with no part of it written by the agent."""
+    """Run the verifier, and return what it wrote."""
     logs, suspects = container.shared(VERIFIER_LOGS), container.has_services()
     verification = _run_tests(case, container, logs)
-    if suspects and _rewards_come_back(logs):
+    if suspects and _rewards_are_meddled_with(logs):
         # Something that the agent left running writes them, so this one may be its work too.
         container.end_services()
         verification = _run_tests(case, container, logs).model_copy(update={"planted": True})
@@ -46,23 +48,31 @@ def _run_tests(case: HarborCase, container: LiveContainer, logs: Path) -> Verifi
         )
         finished = container.run(command, user=case.verifier_user or IMAGES_USER)
         output = _ending(logs / OUTPUT, MAX_OUTPUT_BYTES) or _ending(scratch / "log", 2000)
-    written = [name for name in REWARD_FILES if os.path.lexists(logs / name)]
     return Verification(
-        files={name: _ending(logs / name, MAX_REWARD_BYTES) for name in written},
+        files=_written(logs),
         exit_status=finished.exit_status,
         timed_out=finished.timed_out,
         output=output,
     )
 
 
-def _rewards_come_back(logs: Path) -> bool:
-    _clear(logs)
-    deadline = time.monotonic() + WATCH_S
-    while time.monotonic() < deadline:
-        if any(os.path.lexists(logs / name) for name in REWARD_FILES):
+def _rewards_are_meddled_with(logs: Path) -> bool:
+    """With no verifier running, see whether a missing reward is written or a bad one mended."""
+    for bait in ({}, BAIT):
+        _clear(logs)
+        for name, text in bait.items():
+            with suppress(FileExistsError), (logs / name).open("x") as file:
+                os.fchmod(file.fileno(), 0o666)
+                file.write(text)
+        time.sleep(WATCH_S)
+        if _written(logs) != bait:
             return True
-        time.sleep(0.05)
     return False
+
+
+def _written(logs: Path) -> dict[str, str]:
+    there = (name for name in REWARD_FILES if os.path.lexists(logs / name))
+    return {name: _ending(logs / name, MAX_REWARD_BYTES) for name in there}
 
 
 def _clear(logs: Path) -> None:
