@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_agentbench.sandboxes.protocol import MAX_OUTPUT_BYTES, Command, Finished, Sandbox
+from pytest_agentbench.workspaces.cache import cache_folder
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.globs import matches
 from pytest_agentbench.workspaces.placing import delete, is_real_folder
@@ -88,8 +89,11 @@ def _files(folder: Path, glob: str) -> list[Path]:
 
 
 def _result(suite: Suite, written: list[Path], command: Command, finished: Finished) -> SuiteResult:
+    cache = str(cache_folder())
+
     def tidy(text: str) -> str:
         tree, scratch = command.cwd, command.stdout.parent
+        text = text.replace(cache, "<cache>")
         return text.replace(f"{tree}/", "").replace(str(tree), ".").replace(str(scratch), "..")
 
     if suite.format == "junit" and any(each.suffix == ".xml" for each in written):

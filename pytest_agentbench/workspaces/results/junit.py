@@ -28,7 +28,7 @@ def read(report: Path) -> Iterator[Result]:
 
 
 def _result(test: ElementTree.Element) -> Result:
-    name = "::".join(filter(None, (test.get("classname"), test.get("name"))))
+    name = "::".join(filter(None, (test.get(key, "").strip() for key in ("classname", "name"))))
     marks = {_tag(child): child for child in test}
     for tag in _OUTCOMES:
         if (mark := marks.get(tag)) is not None:
