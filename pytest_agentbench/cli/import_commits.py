@@ -74,7 +74,7 @@ def commits(
     shown = out or Path(DEFAULT_ROOT, clone.name)
     folder = shown.resolve()
     with project() as catalog:
-        root, known = catalog.layout.project, catalog.registry.sandboxes
+        known = catalog.registry.sandboxes
         hidden = [*catalog.layout.private, clone.top, folder]
         chosen, warning = choose(sandbox, known, dict(os.environ), hidden, [None])
     if warning:
@@ -92,7 +92,7 @@ def commits(
             print(f"Stopped with {kept} saved. The same command goes on.", file=sys.stderr)
             raise typer.Exit(INTERRUPTED) from None
     warnings = [*_shortfall(importer, limit), *_weak_comparison(settings, bool(instructions))]
-    if importer.written and (freeze := find_freeze(folder / EXPERIMENT_FILE, root)):
+    if importer.written and (freeze := find_freeze(folder / EXPERIMENT_FILE)):
         renew = shlex.join(["agentbench", "freeze", str(shown)])
         warnings.append(f"{freeze} does not cover what was written. Renew it: {renew}")
     _conclude(importer, shown, settings, warnings, as_json=as_json)

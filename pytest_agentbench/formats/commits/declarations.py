@@ -57,6 +57,16 @@ def parsed(text: str) -> ast.Module:
         return ast.Module([], [])
 
 
+def prose_lines(text: str) -> set[int]:
+    """Return the indexes, from 0, of the lines of Python that are within docstrings."""
+    return {index for node in docstrings(parsed(text)) for index in lines_of(node)}
+
+
+def lines_of(node: ast.expr) -> range:
+    """Return the indexes, from 0, of the lines that a node is on."""
+    return range(node.lineno - 1, node.end_lineno or node.lineno)
+
+
 def docstrings(tree: ast.AST) -> Iterator[ast.Constant]:
     """Yield the strings that stand alone as statements."""
     for node in ast.walk(tree):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pytest_agentbench.formats.commits.clone import Clone
+from pytest_agentbench.formats.commits.declarations import prose_lines
 from pytest_agentbench.formats.commits.history import Change
 from pytest_agentbench.formats.commits.roles import Role, role_of
 from pytest_agentbench.values.value import digest_of
@@ -85,7 +86,7 @@ class Edits:
         gained, lost = Counter[str](), Counter[str]()
         for edit in self.code:
             # File by file, since a new order of lines within one can be a real fix.
-            before, after = _statements(edit.before), _statements(edit.after)
+            before, after = (_statements(edit.path, text) for text in (edit.before, edit.after))
             gained += after - before
             lost += before - after
         return gained, lost
@@ -94,7 +95,9 @@ class Edits:
         return [each for each in self._all if role_of(each.path) == role]
 
 
-def _statements(text: str) -> Counter[str]:
+def _statements(path: str, text: str) -> Counter[str]:
+    prose = prose_lines(text) if path.endswith(".py") else ()
+    text = "\n".join(line for index, line in enumerate(text.split("\n")) if index not in prose)
     text = re.sub(r"(?m)^(from \S+ import|import) \([^)]*\)", "", text)
     lines = (line.strip() for line in text.split("\n"))
     return Counter(line for line in lines if line and not _WIRING.match(line))

@@ -32,7 +32,7 @@ from pytest_agentbench.values.text import counted
 from pytest_agentbench.values.value import digest_of
 
 MAX_BROKEN_IN_A_ROW = 8
-_OF_THE_MACHINE = ("setup_failed", "tests_broken", "timeout")
+_OF_THE_MACHINE = ("setup_failed", "tests_broken", "timeout", "unreadable")
 """Reasons that may lie with the network, the toolchain or the load, and so are not final."""
 
 

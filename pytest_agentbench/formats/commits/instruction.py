@@ -20,8 +20,8 @@ _ISSUE = r"(?:(?:[\w.-]+/[\w.-]+)?[#!]\d+\b|(?i:gh)-\d+\b|<?https?://\S+/(?:issu
 _ROLE = r"[:{](?:issue|pr|pull|gh|ghsa|user)[:}]`[^`]*`"
 _LINKS = rf"(?:{_ISSUE}|{_ROLE})(?:(?:,| and|, and)?\s+(?:{_ISSUE}|{_ROLE}))*"
 _VERB = (
-    r"(?i:(?:this )?(?:fix(?:e[sd]|ing)?|clos(?:e[sd]?|ing)|resolve[sd]?|refs?|references?|see(?: also)?"
-    r"|relate[sd](?: to)?|follow[- ]?up(?: to| of| on)?|address(?:es)?|part of|supersedes)"
+    r"(?i:(?:this )?(?:fix(?:e[sd]|ing)?|clos(?:e[sd]?|ing)|resolve[sd]?|refs?|references?"
+    r"|relate[sd](?: to)?|follow[- ]?up(?: to| of| on)?|address(?:es)?|part of|see(?: also)?)"
     r"(?: issue| PR)?:?)"
 )
 _NOISE = re.compile(

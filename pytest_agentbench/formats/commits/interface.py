@@ -1,6 +1,5 @@
 """What a change's tests take from its code that nobody could guess: its new names."""
 
-import ast
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -8,9 +7,8 @@ from pathlib import PurePosixPath
 from pytest_agentbench.formats.commits.declarations import (
     Declaration,
     declarations,
-    docstrings,
     is_private,
-    parsed,
+    prose_lines,
 )
 from pytest_agentbench.formats.commits.edits import Edit, Edits
 from pytest_agentbench.formats.commits.roles import role_of
@@ -47,8 +45,10 @@ def interface_of(edits: Edits) -> Interface:
             old = before.get(key)
             if each.private:
                 needed = not old and each.name in used - tests_own
-                if needed and (_is_new(each.name, edits) or _moved_here(each, module, written)):
+                if needed and (_is_new(each.name, edits) or _taken_from(module, each, written)):
                     private.add(each.name)
+            elif is_private(module) and not old and _taken_from(module, each, written):
+                private.add(f"{module}.{each.name}")
             elif _is_used(each, old, used, written):
                 private |= set(filter(is_private, used & _new_parameters(each, old)))
                 wanted.append(each)
@@ -61,14 +61,9 @@ def _without_prose(test: Edit) -> str:
     """Return the new lines of a test file, but for comments and docstrings."""
     if not test.path.endswith(".py"):
         return test.added
-    prose = {line - 1 for node in docstrings(parsed(test.after)) for line in _span(node)}
-    lines = test.after.split("\n")
+    lines, prose = test.after.split("\n"), prose_lines(test.after)
     kept = (lines[index] for index in sorted(test.new_lines - prose) if index < len(lines))
     return "\n".join(re.sub(r"(^|\s)# .*", "", line) for line in kept)
-
-
-def _span(node: ast.expr) -> range:
-    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
 def _new_parameters(new: Declaration, old: Declaration | None) -> frozenset[str]:
@@ -94,7 +89,7 @@ def _is_new(name: str, edits: Edits) -> bool:
     return not any(role_of(path) == "code" for path in paths)
 
 
-def _moved_here(declared: Declaration, module: str, written: str) -> bool:
-    """Whether the tests look for an old private name in a module that did not have it."""
-    place = rf"\b{re.escape(module)}(\.| import .*\b){declared.name}\b"
+def _taken_from(module: str, declared: Declaration, written: str) -> bool:
+    """Whether the tests look for a name in this very module."""
+    place = rf"\b{re.escape(module)}(\.| import .*\b){re.escape(declared.name)}\b"
     return not declared.owner and bool(re.search(place, written))

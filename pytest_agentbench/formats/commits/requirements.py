@@ -48,6 +48,8 @@ def python_setup(paths: Collection[str], read: Read) -> tuple[list[str], list[st
     arguments += [word for each in lists for word in ("-r", each)]
     arguments += dict.fromkeys([*(each for each in wanted if each not in locked), *pinned])
     files = [*(each for each in PACKAGING if each in paths), *_included(lists, read)]
+    # A package may read its dependencies from there.
+    files += {"requirements.txt"}.intersection(paths).difference(files)
     return ["python3 -m venv .venv", f"pip install {shlex.join(arguments)}"], files
 
 

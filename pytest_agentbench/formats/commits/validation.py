@@ -8,7 +8,7 @@ from pytest_agentbench.formats.commits.screening import Dropped
 from pytest_agentbench.kinds.task.case import TaskCase
 from pytest_agentbench.kinds.task.outcomes import on_reference, on_start
 from pytest_agentbench.sandboxes.protocol import Sandbox
-from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.values.errors import BadInput, TrialError
 from pytest_agentbench.values.loading import validated
 from pytest_agentbench.workspaces.pytest_suite import SuiteResult
 from pytest_agentbench.workspaces.results.libtest import IN_SOURCE
@@ -39,6 +39,9 @@ def must_pass(fields: Mapping[str, Any], file: Path, sandbox: Sandbox) -> dict[s
         if error.reason != "setup_failed":
             raise
         raise Dropped(error.reason, error.detail) from None
+    except BadInput as problem:
+        # One commit that cannot be checked out must not stand in the way of all the older ones.
+        raise Dropped("unreadable", str(problem).removeprefix(f"{file}: ")) from None
     steady = after.passed & after_again.passed
     if case.tests and case.tests.format == "libtest":
         # Tests within Rust source files are the reference's own, and cannot be held out.

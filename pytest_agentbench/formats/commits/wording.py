@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from pytest_agentbench.formats.commits.declarations import docstrings, parsed
+from pytest_agentbench.formats.commits.declarations import docstrings, lines_of, parsed
 from pytest_agentbench.formats.commits.edits import Edit, Edits
 
 GAP = "{…}"
@@ -50,7 +50,7 @@ def _new_strings(edit: Edit) -> Iterator[str]:
             continue
         parts = node.values if isinstance(node, ast.JoinedStr) else [node]
         skipped.update(parts)
-        if not edit.new_lines.isdisjoint(range(node.lineno - 1, node.end_lineno or node.lineno)):
+        if not edit.new_lines.isdisjoint(lines_of(node)):
             texts = (each.value if isinstance(each, ast.Constant) else GAP for each in parts)
             joined = "".join(each for each in texts if isinstance(each, str))
             # What fills a gap is the solution's own business.

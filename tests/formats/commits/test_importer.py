@@ -32,11 +32,11 @@ def out(tmp_path):
 
 @pytest.fixture
 def run(repo, out, sandbox):
-    def run(limit=50, jobs=1, setup=None, tell=lambda decision: None, folder=repo.folder):
+    def run(limit=50, jobs=1, setup=None, folder=repo.folder, sandbox=sandbox):
         clone = Clone.at(folder)
         with sole_import(out):
             importer = Importer(clone, out, Recipe(setup, TAP, "tap"), sandbox)
-            importer.run(clone.resolve("HEAD"), limit=limit, jobs=jobs, tell=tell)
+            importer.run(clone.resolve("HEAD"), limit=limit, jobs=jobs, tell=lambda decision: None)
         return importer
 
     return run
@@ -109,11 +109,8 @@ def test_a_setup_that_failed_is_tried_again(repo, run, tmp_path):
     setup = (f"test -f {tmp_path}/online",)
     assert reasons(run(setup=setup))["Add a"] == "setup_failed"
     (tmp_path / "online").touch()
-    importer = Importer(
-        repo.clone, tmp_path / "out", Recipe(setup, TAP, "tap"), NoSandbox(os.environ)
-    )
-    importer.run(repo.clone.resolve("HEAD"), limit=1, jobs=1, tell=lambda decision: None)
-    assert reasons(importer)["Add a"] is None
+    # A sandbox remembers a failed setup for as long as it lives, which is one import.
+    assert reasons(run(setup=setup, sandbox=NoSandbox(dict(os.environ))))["Add a"] is None
 
 
 def test_it_gives_up_where_nothing_can_be_set_up(repo, run):
@@ -121,6 +118,15 @@ def test_it_gives_up_where_nothing_can_be_set_up(repo, run):
         repo.feature(name)
     importer = run(setup=("false",))
     assert importer.obstacle.title == "Add i" and "Add a" not in reasons(importer)
+
+
+def test_a_commit_that_cannot_be_checked_out_does_not_end_the_import(repo, run):
+    repo.feature("a")
+    repo.write({"lost.md": "as in a partial clone"})
+    repo.feature("b")
+    blob = repo.git("rev-parse", "HEAD:lost.md")
+    (repo.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert reasons(run(limit=1)) == {"Add b": "unreadable", "Add a": None}
 
 
 def test_a_folder_of_a_monorepo_is_a_project(repo, run, out):

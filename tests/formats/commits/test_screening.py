@@ -36,6 +36,23 @@ def test_a_new_private_name_is_found_in_each_form(repo, files):
         repo.draft()
 
 
+def test_a_new_name_in_a_private_module_is_private(repo):
+    repo.commit("Hide", {"_system.py": "WIN = 0\n"})
+    repo.commit("Skip", {"_system.py": "WIN = 0\nMAC = 0\n", TEST: "from _system import MAC"})
+    with pytest.raises(Dropped, match=r"need the new _system\.MAC"):
+        repo.draft()
+
+
+def test_a_backport_with_other_docstrings_and_tests_is_the_same_change(repo):
+    def fingerprint(version):
+        repo.branch(version)
+        code = f'"""Since {version}."""\n' + "".join(f"step({n})\n" for n in range(5))
+        repo.commit("Fix", {"cart.py": code, TEST: version})
+        return repo.draft().fingerprint
+
+    assert fingerprint("one") == fingerprint("two")
+
+
 def test_a_private_name_that_is_old_or_only_talked_about_does_no_harm(repo):
     repo.commit("Hide", {"cart.py": "def _old(): ...\n"})
     test = 'def test_it():\n    """See _new."""\n    cart._old()  # calls _new\n'
