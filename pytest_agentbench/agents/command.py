@@ -27,9 +27,9 @@ class CommandAgent(Agent):
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:
         if not arm.command:
             raise BadInput('The command agent needs a `command`, such as ["my-agent", "--fast"].')
-        if conditions.rehearsal and (arm.network or arm.pass_env):
+        if conditions.rehearsal and (arm.network or arm.pass_env or arm.secrets({})):
             raise BadInput(
-                "A program with `network` or `pass_env` could call a real model, "
+                "A program with `network`, `pass_env` or a key could call a real model, "
                 "so it cannot be rehearsed."
             )
         program = arm.command[0]

@@ -37,7 +37,7 @@ def grade(
         raise BadInput(f"{candidate_dir}: a candidate is a folder.")
     with project(folder) as catalog:
         experiment, case = catalog.load(file)
-        freeze = find_freeze(folder, catalog.layout.project)
+        freeze = find_freeze(folder)
         if freeze and not allow_drift and (changes := drift(freeze, folder, [folder])):
             raise BadInput(drift_message(freeze, changes, "--allow-drift"))
         known, hidden = catalog.registry.sandboxes, [*catalog.layout.private, folder]

@@ -43,7 +43,11 @@ class Layout:
 
     def case_files(self, folder: Path) -> Iterator[Path]:
         """Yield the file of each case under a folder, in order."""
-        for parent, folders, _ in os.walk(folder):
+        for parent, folders, _ in os.walk(folder, followlinks=True):
+            # pytest follows links too. One that leads back up would never end.
+            if any(above.samefile(parent) for above in Path(parent).parents):
+                folders.clear()
+                continue
             folders[:] = sorted(f for f in folders if f[0] != "." and f != "node_modules")
             if file := self.case_file(Path(parent)):
                 folders.clear()

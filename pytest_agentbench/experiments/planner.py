@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
@@ -100,11 +99,6 @@ class Planner:
             refuse_changes(
                 stored.experiments, sealed, "This run cannot be resumed, as it began with"
             )
-        shards = request.shard and Shards(
-            of=request.shard[1],
-            held=(request.shard[0],),
-            selection=digest_of([each.model_dump(mode="json") for each in whole]),
-        )
         return Plan(
             id=request.id,
             created=now(),
@@ -114,7 +108,7 @@ class Planner:
             budget_usd=request.budget_usd,
             drift=tuple(dict.fromkeys(drift)),
             last_failed=request.last_failed,
-            shards=shards,
+            shards=_shards(request.shard, whole) if request.shard and whole else None,
             warnings=() if stored else tuple(self._warnings(whole, experiments)),
             experiments=tuple(sealed),
         )
@@ -155,13 +149,16 @@ class Planner:
             prices=experiment.settings.prices,
         )
 
-    @cached_property
-    def mask(self) -> Mask:
-        """Hides the secrets of every agent, and of every arm in the plan."""
-        agents = self.catalog.registry.agents.values()
-        credentials = [name for agent in agents for name in agent.credentials]
-        arms = [resolved.arm for resolved in self._arms.values()]
-        return Mask(preflight.secrets_of(arms, credentials, self._environ))
+    def mask(self, arm: Arm | None = None) -> Mask:
+        """Return what hides every agent's credentials, and one arm's own secrets.
+
+        Not another arm's, since grading sees masked text and they must not change its verdicts.
+        """
+        names = (
+            name for each in self.catalog.registry.agents.values() for name in each.credentials
+        )
+        credentials = (self._environ[name] for name in names if name in self._environ)
+        return Mask([*credentials, *(arm.secrets(self._environ) if arm else ())])
 
     def arm_of(self, trial: Trial) -> ResolvedArm:
         """Return a trial's arm, resolved once."""
@@ -319,6 +316,17 @@ class Planner:
             if self._seen and name not in known:
                 where = ", ".join(self._seen)
                 raise BadInput(f"--arms: unknown arm {name!r} in {where}. {nearest(name, known)}")
+
+
+def _shards(shard: tuple[int, int], whole: Sequence[PlannedExperiment]) -> Shards:
+    for each in whole:
+        if each.design.give_up:
+            raise BadInput(
+                f"{each.name} has a give-up rule, which shards could not keep between them. "
+                "Use -n or remote workers."
+            )
+    selection = digest_of([each.model_dump(mode="json") for each in whole])
+    return Shards(of=shard[1], held=(shard[0],), selection=selection)
 
 
 def refuse_changes(

@@ -1,8 +1,7 @@
 """What can be known before the first trial is checked here, before anything is spent."""
 
-import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from pytest_agentbench.agents.protocol import Conditions
@@ -14,18 +13,11 @@ from pytest_agentbench.experiments.layout import EXPERIMENT_FILE
 from pytest_agentbench.experiments.request import Request
 from pytest_agentbench.store.freeze import drift, drift_message, find_freeze
 from pytest_agentbench.store.seal import SEAL_FILE, SealedExperiment
-from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.design import Seal
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.inputs import changes_between, listed
 from pytest_agentbench.values.value import digest_of
-
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-# Masking such a value would only damage the agent's work wherever the word occurs in it.
-_HARMLESS_NAME = re.compile(
-    r"(^|_)(REGION|LANG|PATH|HOME|DIR|TZ|TERM|PROFILE|MODEL|ENV|USER)$|^LC_"
-)
 
 
 def check_freeze(experiment: Experiment, catalog: Catalog, *, allow_drift: bool) -> list[str]:
@@ -39,7 +31,7 @@ def check_freeze(experiment: Experiment, catalog: Catalog, *, allow_drift: bool)
 def drift_of(experiment: Experiment, catalog: Catalog) -> tuple[Path | None, list[str]]:
     """Return an experiment's freeze file, and how its cases differ from that."""
     layout, folder = catalog.layout, experiment.folder
-    freeze = find_freeze(folder, layout.project)
+    freeze = find_freeze(folder)
     if freeze is None:
         return None, []
     own = layout.experiment_file(folder)
@@ -127,18 +119,6 @@ def check_live(
                     f"The arm {each.arm.name} cannot be rehearsed on {case.id}. That case has "
                     "the network, so its program could call a real model."
                 )
-
-
-def secrets_of(
-    arms: Sequence[Arm], credentials: Sequence[str], environ: Mapping[str, str]
-) -> Iterator[str]:
-    """Yield every value that must not be stored."""
-    yield from (environ[name] for name in credentials if name in environ)
-    for arm in arms:
-        passed = (name for name in arm.pass_env if not _HARMLESS_NAME.search(name))
-        yield from (environ[name] for name in passed if name in environ)
-        for env in (arm.env, *(server.env for server in arm.mcp_servers.values())):
-            yield from (value for name, value in env.items() if _SECRET_NAME.search(name))
 
 
 def _check_priced(model: str, conditions: Conditions) -> None:

@@ -17,12 +17,16 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> None:
     """Keep pytest from importing a case's `conftest.py`, which it would before collection."""
     given = early_config.known_args_namespace
     if options.is_on(early_config, given):
         _spare_our_modules_the_rewriting(early_config)
-        paths.guard_start_up(early_config, only_ours=options.only_ours(given))
+        # An option that nobody knows yet may be declared by the conftest.py of the user's tests.
+        _, unknown = parser.parse_known_and_unknown_args(args)
+        paths.guard_start_up(early_config, only_ours=options.only_ours(given) and not unknown)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -51,5 +55,5 @@ def _spare_our_modules_the_rewriting(config: pytest.Config) -> None:
 
     Where its own cache cannot be written, as in most containers, that takes seconds in each run.
     """
-    marked = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
+    marked: set[str] = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
     marked -= {name for name in marked if name.partition(".")[0] == "pytest_agentbench"}

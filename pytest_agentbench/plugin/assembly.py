@@ -80,8 +80,9 @@ def _set_up_run(config: pytest.Config, environ: dict[str, str]) -> None:
     plugins.register(selection, "agentbench-selection")
     plugins.register(Collection(catalog, selection), "agentbench-collection")
     running = Running(planner, folder, (lambda: link) if is_worker else supervision.link)
-    plugins.register(running, "agentbench-running")
+    # In this order, so that a function's verdict is read before it is recorded.
     plugins.register(Functions(planner, selection), "agentbench-functions")
+    plugins.register(running, "agentbench-running")
 
 
 def _typed_paths(config: pytest.Config, only_ours: bool) -> list[str]:

@@ -40,15 +40,15 @@ class Functions:
         try:
             if len(marker.args) != 1 or not isinstance(marker.args[0], str | Path):
                 raise BadInput(f'{name}: the marker takes one folder, such as "cases/cart".')
-            values: dict[str, object] = {}
+            values: list[tuple[str, object]] = []
             file = metafunc.definition.path
             for experiment, case in catalog.borrow(name, file, marker.args[0], marker.kwargs):
-                values |= self._selection.values(experiment, case)
+                values += self._selection.values(experiment, case).items()
         except BadInput as problem:
             self._selection.bad_case(problem)
             return
         if values:
-            metafunc.parametrize(TRIAL, list(values.values()), ids=list(values))
+            metafunc.parametrize(TRIAL, [pytest.param(each, id=name) for name, each in values])
 
     @pytest.fixture
     def _agentbench_trial(self) -> None:
@@ -124,33 +124,43 @@ class Functions:
         if (trial := trial_of(item)) and trial.experiment.function:
             item.stash[_REQUEST].getfixturevalue("_agentbench_handle")
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        handle = item.stash.get(_HANDLE, None)
+        """Read the verdict from the body and its subtests, once other plugins have had a say."""
+        report = yield
+        handle, state = item.stash.get(_HANDLE, None), state_of(item)
         if handle is None or call.when != "call":
-            return (yield)
-        state = state_of(item)
-        state.result = result = _result_of(call, handle)
+            return report
+        result = _result_of(call, report)
+        if state.in_body:
+            # The first subtest that does not pass decides, unless it is only skipped.
+            fine = isinstance(result, TrialSkipped) and not result.retryable
+            if not fine and not (isinstance(result, Verdict) and result.passed):
+                state.result = state.result or result
+            return report
+        result = state.result or result
         try:
             with errors_as("store_failed"):
                 if state.journal and not (isinstance(result, NoVerdict) and result.retryable):
                     state.journal.complete()
         except NoVerdict as fault:
-            state.result = result = fault
-        report = yield
+            result = fault
         if isinstance(result, NoVerdict):
+            state.result = result
             report.outcome = "skipped" if result.outcome == "skipped" else "failed"
             if result.outcome == "error":
                 # pytest calls it an error only if it happened outside the test's body.
                 report.when, report.longrepr = "setup", state.message(result)
-        elif not result.passed:
-            report.sections.append(("What the agent did", evidence(handle.stored)))
+        else:
+            state.result = result.model_copy(update={"metrics": handle.metrics})
+            if not result.passed:
+                report.sections.append(("What the agent did", evidence(handle.stored)))
         return report
 
 
-def _result_of(call: pytest.CallInfo[None], handle: AttemptHandle) -> Verdict | NoVerdict:
+def _result_of(call: pytest.CallInfo[None], report: pytest.TestReport) -> Verdict | NoVerdict:
     """Any exception but our own is a failure, since it is the agent's work that provoked it."""
     cause = call.excinfo.value if call.excinfo else None
     if isinstance(cause, NoVerdict):
@@ -160,7 +170,7 @@ def _result_of(call: pytest.CallInfo[None], handle: AttemptHandle) -> Verdict | 
     asserted = cause is None or isinstance(cause, AssertionError | pytest.fail.Exception)
     check = Check(
         name="assertion" if asserted else "exception",
-        passed=cause is None,
-        detail=call.excinfo.exconly(tryshort=True) if call.excinfo else "",
+        passed=cause is None and not report.failed,
+        detail=call.excinfo.exconly(tryshort=True) if call.excinfo else report.longreprtext,
     )
-    return Verdict(checks=(check,), metrics=handle.metrics)
+    return Verdict(checks=(check,))

@@ -1,6 +1,7 @@
 """Reading the options of a run, and refusing those that contradict each other or a stored run."""
 
 import argparse
+import copy
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,8 +18,8 @@ from pytest_agentbench.values.errors import BadInput
 
 def read_request(config: pytest.Config, typed: Sequence[str]) -> tuple[Request, Path, Run | None]:
     """Return the request, the run's folder, and the run that is resumed or regraded."""
-    given = config.option
-    _refuse_contradictions(config)
+    given = _without_defaults_for_new_runs(config)
+    _refuse_contradictions(config, given)
     request = Request(
         id=new_run_id(),
         arms=tuple(dict.fromkeys(given.arms or ())),
@@ -30,7 +31,7 @@ def read_request(config: pytest.Config, typed: Sequence[str]) -> tuple[Request, 
         keep=given.bench_keep,
         shard=given.bench_shard,
         allow_drift=given.bench_allow_drift,
-        last_failed=bool(config.getoption("lf", False)),
+        last_failed=any(config.getoption(name, False) for name in ("lf", "stepwise")),
         paths=tuple(_within_project(config, each) for each in typed),
     )
     out = None if given.bench_out is None else folder_named(config, given.bench_out)
@@ -62,8 +63,19 @@ def folder_named(config: pytest.Config, name: str) -> Path:
     return Path(os.path.normpath(config.invocation_params.dir / Path(name).expanduser()))
 
 
-def _refuse_contradictions(config: pytest.Config) -> None:
-    given = config.option
+def _without_defaults_for_new_runs(config: pytest.Config) -> argparse.Namespace:
+    """Return the options. What only `addopts` says must not enlarge or alter a stored run."""
+    given = copy.copy(config.option)
+    typed = {str(argument).partition("=")[0] for argument in config.invocation_params.args}
+    if given.bench_resume is not None or given.bench_regrade is not None:
+        for name in ("runs", "bench_model"):
+            if f"--{name.replace('_', '-')}" not in typed:
+                setattr(given, name, None)
+    given.budget_is_typed = "--bench-budget" in typed
+    return given
+
+
+def _refuse_contradictions(config: pytest.Config, given: argparse.Namespace) -> None:
     regrade = given.bench_regrade is not None
     refusals = {
         "--bench-selfcheck runs no arm. Give it alone.": given.bench_selfcheck,
@@ -119,7 +131,9 @@ def _resuming(request: Request, old: Run, given: argparse.Namespace) -> Request:
             "regrade": plan.regrade is not None,
             "shard": None,
             "sandbox": sandbox,
-            "budget_usd": plan.budget_usd if request.budget_usd is None else request.budget_usd,
+            "budget_usd": request.budget_usd
+            if given.budget_is_typed or plan.budget_usd is None
+            else plan.budget_usd,
             "allow_drift": request.allow_drift or bool(plan.drift),
             "settled": frozenset(key for key, record in old.records.items() if record.final),
         }

@@ -14,8 +14,10 @@ from pytest_agentbench.plugin.display import failure_text, properties_of
 from pytest_agentbench.plugin.state import as_outcome, state_of, trial_of
 from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.store.lock import locked
+from pytest_agentbench.store.mask import Mask
 from pytest_agentbench.store.run import trial_folder
 from pytest_agentbench.trials.conductor import Conductor
+from pytest_agentbench.trials.handle import DRIVEN
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
 from pytest_agentbench.trials.mirror import Mirror
@@ -51,7 +53,7 @@ class Running:
     def _agentbench_journal(
         self, request: pytest.FixtureRequest, _agentbench_trial: Trial
     ) -> Iterator[Journal]:
-        key, link, mask = _agentbench_trial.key, self._link(), self._planner.mask
+        key, link, mask = _agentbench_trial.key, self._link(), self._mask(_agentbench_trial)
         with ExitStack() as stack:
             with as_outcome(request.node, "store_failed") as state:
                 if self._folder is None:
@@ -63,7 +65,7 @@ class Running:
                     stack.enter_context(locked(folder, wait=True))
                     journal = Journal(folder, mask)
                 state.journal = journal
-                while (answer := link.admit(key, journal.attempt.complete)) == "wait":
+                while (answer := link.admit(key, self._is_whole(journal))) == "wait":
                     time.sleep(0.1)
                 if not isinstance(answer, str):
                     raise answer.exception()
@@ -75,7 +77,7 @@ class Running:
     ) -> Iterator[Conductor | None]:
         """Provision the workspaces, unless the attempt is already whole."""
         trial, planner = _agentbench_trial, self._planner
-        if _agentbench_journal.attempt.complete:
+        if self._is_whole(_agentbench_journal):
             yield None
             return
         conditions, keep = planner.conditions(trial.experiment), planner.request.keep
@@ -122,23 +124,33 @@ class Running:
         with as_outcome(request.node, "grader_failed") as state:
             verdict = trial.experiment.kind.grade(trial.case, _agentbench_attempt, sandbox)
             self._refuse_edited_case(trial)
-            state.result = verdict = Verdict(**self._planner.mask.json(verdict.model_dump()))
+            state.result = verdict = _masked(verdict, self._mask(trial))
         return verdict
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        state = state_of(item)
+        state.in_body = True
+        try:
+            yield
+        finally:
+            state.in_body = False
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
         trial, state = trial_of(item), state_of(item)
-        if trial and state.record is None and (call.excinfo or call.when == "call"):
-            state.record = self._finish(trial, state.result or _foreign_fault(call), state.journal)
-            item.user_properties += properties_of(state.record, none="").items()
+        decided = (call.excinfo or call.when == "call") and not state.in_body
+        if trial and decided and state.record is None:
+            record = self._finish(trial, state.result or _foreign_fault(call), state.journal)
+            state.record = record
+            item.user_properties += properties_of(record, none="").items()
             if state.kept:
                 item.user_properties.append(("workspace", str(state.kept)))
-        report = yield
-        if trial and state.record and state.record.outcome == "skipped" and call.when != "teardown":
-            reason = f"{state.record.reason}: {state.record.detail}"
-            report.longrepr = (str(trial.case.file), 1, reason)
+            if record.outcome == "skipped":
+                report.longrepr = (str(trial.case.file), 1, f"{record.reason}: {record.detail}")
         if call.when == "teardown":
             # pytest keeps every item to the end, and an attempt can be large.
             state.journal = state.result = None
@@ -152,11 +164,21 @@ class Running:
 
     def _finish(self, trial: Trial, result: Verdict | NoVerdict, journal: Journal | None) -> Record:
         attempt = journal.attempt if journal else None
+        mask = self._mask(trial)
+        result = _masked(result, mask) if isinstance(result, Verdict) else result
         record = record_of(trial.key, result, attempt, rehearsal=self._planner.request.rehearsal)
-        record = Record(**self._planner.mask.json(record.model_dump()))
+        record = record.model_copy(update={"detail": record.detail and mask.text(record.detail)})
         with uninterrupted():
             self._link().finish(record, reach_of(result))
         return record
+
+    def _mask(self, trial: Trial) -> Mask:
+        return self._planner.mask(self._planner.arm_shown(trial))
+
+    def _is_whole(self, journal: Journal) -> bool:
+        """Whether no agent is needed. A regrade also takes what a broken test function left."""
+        attempt = journal.attempt
+        return attempt.complete or (self._planner.request.regrade and DRIVEN in attempt.observed)
 
     def _refuse_edited_case(self, trial: Trial) -> None:
         if edits := self._planner.edits_to(trial.case):
@@ -164,6 +186,11 @@ class Running:
                 f"A case was edited while the run went on ({edits[0]}). Undo that, then resume."
             )
             raise RunHalted("case_changed", detail)
+
+
+def _masked(verdict: Verdict, mask: Mask) -> Verdict:
+    checks = (each.model_copy(update={"detail": mask.text(each.detail)}) for each in verdict.checks)
+    return verdict.model_copy(update={"checks": tuple(checks)})
 
 
 def _foreign_fault(call: pytest.CallInfo[None]) -> NoVerdict:

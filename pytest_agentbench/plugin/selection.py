@@ -49,6 +49,16 @@ class Selection:
     def bad_case(self, problem: BadInput) -> None:
         self._problems[str(problem)] = None
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        # xdist would go on without the file, and whatever experiment it holds.
+        if report.failed and not self._config.option.continue_on_collection_errors:
+            self._problems[f"{report.nodeid}: could not be collected, so no trial was run."] = None
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        # A project's limit on its unit tests would end paid sessions. Arms have their own.
+        if trial_of(item) and self._config.pluginmanager.has_plugin("timeout"):
+            item.add_marker(pytest.mark.timeout(0))
+
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         # After `-k`, `-m` and any plugin that shuffles.
@@ -77,6 +87,11 @@ class Selection:
             return Proposal()
         trials = {item.nodeid: each for item in session.items if (each := trial_of(item))}
         keys = {nodeid: each.key for nodeid, each in trials.items()}
+        if len(keys) < len(session.items):
+            return Proposal(
+                problem="Cases outside pytest's rootdir have the same node id. "
+                "Give a --rootdir that holds them all."
+            )
         if twice := [key for key, count in Counter(keys.values()).items() if count > 1]:
             return Proposal(
                 problem=f"{twice[0].experiment}: has parameters of its own, so one trial would be "

@@ -27,6 +27,8 @@ class State:
     result: Verdict | NoVerdict | None = None
     record: Record | None = None
     kept: Path | None = None
+    in_body: bool = False
+    """While this holds, a report is a subtest's and not the trial's."""
 
     def message(self, fault: NoVerdict) -> str:
         """Return what pytest shows of an error or a skip."""

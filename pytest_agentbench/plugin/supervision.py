@@ -97,9 +97,11 @@ class Supervision:
     def begin(self) -> None:
         """Show the plan, and open the run folder unless there is nothing to run or only to list."""
         request, layout = self._planner.request, self._planner.catalog.layout
-        if self._plan is None or not (self._plan.experiments or request.shard or request.resume):
+        if self._plan is None or not (
+            self._plan.experiments or self._plan.shards or request.resume
+        ):
             return
-        plan = self._plan.model_copy(update={"argv": tuple(self._planner.mask.json(self._argv))})
+        plan = self._plan.model_copy(update={"argv": tuple(self._planner.mask().json(self._argv))})
         earlier = cost_per_trial([layout.project / RUNS, self.folder.parent], plan)
         self._say(planned.render(plan, list(self._keys.values()), earlier, request.regrade))
         if self.config.option.collectonly:

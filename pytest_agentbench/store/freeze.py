@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.store.atomic import write_atomically
+from pytest_agentbench.store.seal import DEVIATIONS_FILE, RUNS_FILE, SEAL_FILE
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.inputs import listed
 from pytest_agentbench.values.text import printable
 from pytest_agentbench.values.value import digest_of
-from pytest_agentbench.workspaces.trees import read_tree
+from pytest_agentbench.workspaces.trees import Tree, read_tree
 
 FREEZE_FILE = "cases.sha256"
 # `sha256sum -c` would follow a link, so a link's line is one that it takes for a comment.
@@ -40,14 +41,16 @@ def write_freeze(project: Path, cases: Iterable[Path], within: Sequence[Path] = 
     return len(frozen)
 
 
-def find_freeze(folder: Path, project: Path) -> Path | None:
-    """Return the nearest freeze file above a folder, looking no higher than its project."""
-    for parent in folder.parents:
-        if (parent / FREEZE_FILE).is_file():
-            return parent / FREEZE_FILE
-        if parent == project:
-            break
-    return None
+def find_freeze(folder: Path) -> Path | None:
+    """Return the nearest freeze file above a folder, wherever pytest takes the project to be."""
+    files = (parent / FREEZE_FILE for parent in folder.parents)
+    return next(filter(os.path.isfile, files), None)
+
+
+def case_tree(folder: Path) -> Tree:
+    """Return a case's files, without those of an experiment that shares its folder."""
+    theirs = ("experiment.toml", SEAL_FILE, DEVIATIONS_FILE, RUNS_FILE)
+    return {path: entry for path, entry in read_tree(folder).items() if path not in theirs}
 
 
 def drift(
@@ -91,7 +94,7 @@ def _digests(home: Path, cases: Iterable[Path]) -> dict[str, str]:
     return {
         _prefix(home, case) + path: ("link " if entry.type == "symlink" else "") + entry.digest
         for case in cases
-        for path, entry in read_tree(case).items()
+        for path, entry in case_tree(case).items()
     }
 
 

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pytest_agentbench.values.text import storable
+from pytest_agentbench.workspaces.blobs import masked
+from pytest_agentbench.workspaces.trees import CHUNK
 
 MASK = b"[masked]"
 SHORTEST_SECRET = 8
@@ -26,11 +29,10 @@ class Mask:
             for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, safe=""))
         }
         longest_first = sorted(spellings, key=len, reverse=True)
-        self._longest = len(longest_first[0]) if spellings else 0
-        self._pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
+        self._pattern = re.compile(b"|".join(map(re.escape, longest_first))) if spellings else None
 
     def __call__(self, data: bytes) -> bytes:
-        return self._pattern.sub(MASK, data) if self._longest else data
+        return self._pattern.sub(MASK, data) if self._pattern else data
 
     def text(self, text: str) -> str:
         """Mask a string, and make it storable."""
@@ -46,15 +48,5 @@ class Mask:
 
     def file(self, path: Path) -> Iterator[bytes]:
         """Yield a file's masked content, in memory that does not grow with it."""
-        held = b""
         with path.open("rb") as file:
-            while chunk := file.read(2**20):
-                held += chunk
-                # Keep back what could be the start of a secret, and never cut through one.
-                cut = max(0, len(held) - self._longest)
-                if self._longest:
-                    ends = (m.end() for m in self._pattern.finditer(held) if m.start() < cut)
-                    cut = max([cut, *ends])
-                yield self(held[:cut])
-                held = held[cut:]
-        yield self(held)
+            yield from masked(iter(partial(file.read, CHUNK), b""), self)

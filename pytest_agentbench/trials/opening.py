@@ -43,8 +43,11 @@ def open_run(
 
 def regraded_run(run: Run, layout: Layout) -> Run | None:
     """Return the run that a regrade was made from, if it is still where it was."""
-    folder = run.plan.regrade and layout.absolute(run.plan.regrade.folder)
-    return read_run(folder) if folder and (folder / PLAN_FILE).exists() else None
+    if (regrade := run.plan.regrade) is None:
+        return None
+    folder = layout.absolute(regrade.folder)
+    old = read_run(folder) if (folder / PLAN_FILE).exists() else None
+    return old if old and old.plan.id == regrade.run else None
 
 
 def with_worker(plan: Plan, other: Plan) -> Plan:

@@ -68,9 +68,7 @@ class Stopping:
         arm = record.experiment, record.arm
         self.running.discard(record.key)
         self._count(record)
-        if record.outcome != "skipped" and record.final:
-            self._has_worked.add(arm)
-        elif record.outcome == "error":
+        if record.outcome == "error" and record.retryable:
             self._errors_now[arm] += 1
         cause = f"{record.reason}: {(record.detail or '').partition(chr(10))[0]}"
         if reach == "run":
@@ -82,6 +80,8 @@ class Stopping:
             self._stopped.setdefault(arm, Refusal("arm_stopped", detail))
 
     def _count(self, record: Record) -> None:
+        if record.outcome != "skipped" and record.final:
+            self._has_worked.add((record.experiment, record.arm))
         cut_off = record.retryable or record.reason in (STOP_RULE, UNSUPPORTED)
         if record.outcome != "skipped" or not cut_off:
             outcome = "judged" if record.judged else record.outcome

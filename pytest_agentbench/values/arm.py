@@ -1,9 +1,13 @@
 """An arm: what is compared."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
 from pytest_agentbench.values.value import Value
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|LOGIN|AUTH(?!OR)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"(^|_)(REGION|LANG|PATH|HOME|DIR|TZ|TERM|PROFILE|MODEL|ENV|USER)$|^LC_")
 
 
 class Skill(Value):
@@ -72,3 +76,17 @@ class Arm(Value):
     def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
         """Return the variables that it sets, and those of the user's that it asks for."""
         return {name: environ[name] for name in self.pass_env if name in environ} | self.env
+
+    def secrets(self, environ: Mapping[str, str]) -> list[str]:
+        """Return the values of its variables that must not be stored.
+
+        A plain word or setting is none: masking it would damage any work that holds it.
+        """
+        passed = {name: environ[name] for name in self.pass_env if name in environ}
+        tables = (passed, self.env, *(server.env for server in self.mcp_servers.values()))
+        named = [v for table in tables for name, v in table.items() if _SECRET_NAME.search(name)]
+        return named + [
+            value
+            for name, value in passed.items()
+            if re.search(r"\d|://.*@", value) and not _PLAIN_NAME.search(name)
+        ]

@@ -223,3 +223,25 @@ def test_a_conftest_can_add_an_agent_and_a_sandbox(project):
     project.run("--arms=fix", "--bench-sandbox=mine").assert_outcomes(passed=1)
     assert json.loads(project.cli("doctor", "--json").stdout.str())["ok"]
     assert project.json("out/run.json")["sandbox"] == "mine"
+
+
+def test_an_option_of_the_users_tests_in_addopts_does_not_block_a_run(project):
+    project.notes(cases=1)
+    project.write("pytest.ini", "[pytest]\naddopts = --db=sqlite\n")
+    project.write("tests/conftest.py", "def pytest_addoption(parser): parser.addoption('--db')")
+    project.run("--arms=reference").assert_outcomes(passed=1)
+
+
+def test_a_limit_of_pytest_timeout_does_not_end_a_session(project):
+    project.notes(cases=1)
+    project.shell_arm("slow", f"sleep 1; {SOLVE}")
+    project.run("--arms=slow", "--timeout=0.1").assert_outcomes(passed=1)
+
+
+def test_cases_outside_the_project_never_hide_one_another(project):
+    for name in ("one", "two"):
+        project.notes(cases=1, folder=project.outside / name)
+    result = project.run(
+        "--arms=null", "-cpytest.ini", *(project.outside / n for n in ("one", "two"))
+    )
+    assert_refused(result, "same node id", "--rootdir")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import shutil
 import socket
@@ -192,3 +191,13 @@ def test_odd_output_and_odd_files_leave_every_report_valid(project, workers):
         assert not set((project.root / "out" / name).read_text("utf-8")) & set("\x1b\x00\x07")
     table = project.cli("report", "out", "--format=csv").stdout.str()
     assert len(list(csv.DictReader(io.StringIO(table)))) == 2
+
+
+def test_one_arms_variables_change_no_name_and_no_other_arms_verdict(project, monkeypatch):
+    project.notes(cases=1, fields='wanted = "provider-2 anthropic"')
+    monkeypatch.setenv("ONE", "provider-2")
+    monkeypatch.setenv("OTHER", "anthropic")
+    project.shell_arm("provider-2", "echo $ONE $OTHER > note.txt", 'pass_env = ["ONE", "OTHER"]')
+    project.run("--arms=provider-2,reference")
+    details = {line["arm"]: line["checks"][0]["detail"] for line in project.lines()}
+    assert details == {"provider-2": "[masked] anthropic", "reference": "provider-2 anthropic"}

@@ -52,7 +52,8 @@ def test_the_public_fixtures_show_the_trial_and_metrics_are_compared(project):
     project.notes(cases=2)
     body = """
         assert (case.wanted, trial) in {("done", 1), ("done", 2)}
-        assert (workspace / "note.txt").exists() == (arm.name == "reference") == attempt.grade().passed
+        assert (workspace / "note.txt").exists() == (arm.name == "reference")
+        assert attempt.grade().passed == (arm.name == "reference")
         assert attempt.read("readme.txt") == "A note is missing.\\n"
         attempt.record("files", len(attempt.changed_files))
     """
@@ -147,7 +148,10 @@ def hinted(workspace):
     (workspace / "hint.txt").write_text("done")
     (workspace / "readme.txt").unlink(missing_ok=True)
 """
-    body = 'assert (attempt.changed_files, attempt.answer.split()) == ({"note.txt"}, ["hint.txt", "note.txt"])'
+    body = """
+        assert attempt.changed_files == {"note.txt"}
+        assert attempt.answer.split() == ["hint.txt", "note.txt"]
+    """
     function(project, body, "hinted, attempt", above=above)
     project.run("--arms=mine", "tests").assert_outcomes(passed=1)
 
@@ -182,3 +186,42 @@ def test_a_bad_marker_is_one_message(project, marker, above, message):
     project.notes(cases=1)
     function(project, "pass", "attempt, x" if above else "attempt", marker, above)
     assert_refused(project.pytest("--arms=null", "tests"), message)
+
+
+def test_a_subtest_that_passes_does_not_decide_and_one_that_fails_does(project):
+    project.notes(cases=3)
+    body = """
+        with subtests.test(): pass
+        with subtests.test(): assert case.id != "c1"
+        assert case.id != "c2"
+    """
+    function(project, body, "case, subtests")
+    project.run("--arms=reference", "tests")
+    assert [line["outcome"] for line in project.lines()] == ["passed", "failed", "failed"]
+
+
+def test_under_xdist_a_file_that_cannot_be_collected_stops_the_run(project):
+    project.notes(cases=1)
+    function(project, "pass")
+    project.write("tests/test_other.py", "import no_such_module")
+    result = project.run("--arms=reference", "tests", "-n1", "--bench-fail-under=1")
+    assert result.ret == 4 and "tests/test_other.py: could not be collected" in words(result)
+    assert not (project.root / "out").exists()
+
+
+def test_trials_whose_ids_read_alike_all_run(project):
+    project.notes(cases=1)
+    project.write("cases/notes/c0-no/case.toml")
+    project.write("cases/notes/c0-no/before/readme.txt")
+    for name in ("rules", "no-rules"):
+        project.arm(name, 'agent = "null"')
+    function(project, "pass")
+    project.run("--arms=rules,no-rules", "tests").assert_outcomes(passed=4)
+
+
+def test_sessions_that_a_broken_function_could_not_judge_are_regraded_once_it_is_mended(project):
+    project.notes(cases=1)
+    function(project, 'attempt.record("size", None)')
+    project.run("--arms=reference", "tests").assert_outcomes(errors=1)
+    function(project, 'assert attempt.read("note.txt") == "done"')
+    project.pytest("--bench-regrade=out", "--bench-out=again").assert_outcomes(passed=1)

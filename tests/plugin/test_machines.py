@@ -113,3 +113,9 @@ def test_a_stalled_worker_holds_back_only_one_waiting_trial(project):
     script = f"[ $CASE != c0 ] || until {others_done}; do sleep 0.1; done; {SOLVE}"
     project.shell_arm("mine", script, "timeout = 120", logged=True)
     project.run("--arms=mine", "--bench-sandbox=none", "-n2").assert_outcomes(passed=16)
+
+
+def test_a_shard_of_nothing_is_not_green_and_a_give_up_rule_cannot_be_sharded(project):
+    project.notes(cases=1, settings="[design]\ngive_up = { trials = 2 }")
+    assert project.run("--arms=reference", "--bench-shard=1/2", "-k", "typo").ret == 5
+    assert_refused(project.run("--arms=reference", "--bench-shard=1/2"), "give-up rule")

@@ -108,3 +108,30 @@ def test_a_regrade_flips_the_right_trials_starts_no_agent_and_leaves_the_old_run
     assert old_run() == before
     project.pytest("--bench-resume=again")
     assert len(project.started()) == 4
+
+
+def test_a_seal_covers_an_arms_own_program_and_whatever_is_linked_in(project):
+    project.notes(cases=1)
+    project.write("mine.sh", SOLVE)
+    project.arm("mine", 'agent = "command"\ncommand = ["sh", "mine.sh"]')
+    shared = project.write("shared/before/readme.txt").parent
+    project.write("cases/notes/linked/case.toml")
+    (project.root / "cases/notes/linked/before").symlink_to(shared)
+    project.cli("seal")
+    project.write("mine.sh", "true")
+    project.write("shared/case.toml")
+    project.write("shared/before/readme.txt", "Edited.")
+    (project.root / "cases/notes/extra").symlink_to(shared.parent)
+    assert_refused(
+        project.run("--arms=mine"),
+        "program mine.sh: changed",
+        "case extra: case.toml: added",
+        "case linked: before/readme.txt: changed",
+    )
+
+
+def test_an_experiment_that_is_its_own_only_case_runs_once_frozen_and_sealed(project):
+    project.task("cases/cart")
+    project.write("cases/cart/experiment.toml")
+    assert [project.cli(command).ret for command in ("freeze", "seal")] == [0, 0]
+    project.run("--arms=reference").assert_outcomes(passed=1)

@@ -188,3 +188,20 @@ def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(project):
     assert project.pytest("--bench-resume=out").ret == 0
     assert project.outcomes() == [("passed", None)] * 12
     assert len(project.started()) == 12
+
+
+def test_runs_in_addopts_does_not_enlarge_a_resume_or_bar_a_regrade(project):
+    project.notes(cases=1)
+    project.write("pytest.ini", "[pytest]\naddopts = --runs=3 --bench-budget=9\n")
+    project.run("--arms=reference", "--runs=1", "--bench-budget=1")
+    project.pytest("--bench-resume=out")
+    assert (len(project.lines()), project.json("out/run.json")["budget_usd"]) == (1, 1)
+    project.pytest("--bench-regrade=out", "--bench-out=again").assert_outcomes(passed=1)
+
+
+def test_errors_that_persist_do_not_stop_the_resume_of_an_arm_that_has_worked(project):
+    project.notes(cases=4)
+    project.shell_arm("mine", f"[ $CASE = c0 -o $TRIAL = 2 ] && {SOLVE}")
+    project.run("--arms=mine").assert_outcomes(passed=1, errors=3)
+    result = project.pytest("--bench-resume=out", "--runs=2")
+    result.assert_outcomes(passed=4, errors=3, deselected=1)

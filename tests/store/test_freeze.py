@@ -81,3 +81,12 @@ def test_the_one_line_form_is_verified(project):
 def test_a_damaged_freeze_names_its_line(frozen):
     frozen.write("cases.sha256", "# a comment\n<<<<<<< HEAD\n")
     assert_refused(frozen.pytest("--arms=reference"), "cases.sha256: line 2")
+
+
+def test_the_freeze_is_found_from_a_subfolder_of_a_project_with_no_settings(project, monkeypatch):
+    project.task()
+    project.cli("freeze")
+    (project.root / "pytest.ini").unlink()
+    project.write("cases/cart/rounding/before/new.py")
+    monkeypatch.chdir(project.root / "cases")
+    assert_refused(project.pytest("--arms=null", "cart"), "before/new.py (added)")

@@ -8,7 +8,7 @@ from pytest_agentbench.store.mask import Mask
 SECRET = 'sk-"secret"/0123'
 
 
-@given(st.integers(-40, 5))
+@given(st.integers(-40, 5) | st.integers(-(2**14) - 40, -(2**14) + 5))
 def test_a_secret_is_masked_wherever_a_read_cuts_it(tmp_path_factory, offset):
     path = tmp_path_factory.getbasetemp() / "log"
     before = b"x" * (2**20 + offset)

@@ -5,11 +5,11 @@ from importlib.metadata import version
 
 from pytest_agentbench.agents.anthropic_api.request import DEFAULT_MODEL
 from pytest_agentbench.agents.anthropic_api.route import API, upstream_of
-from pytest_agentbench.agents.claude_code.agent import EFFORTS
+from pytest_agentbench.agents.clients.settings import CLAUDE_EFFORTS, check_effort
 from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Work
-from pytest_agentbench.values.errors import ArmBroken, BadInput, nearest
+from pytest_agentbench.values.errors import ArmBroken, BadInput
 
 
 class AnthropicApi(Agent):
@@ -22,10 +22,7 @@ class AnthropicApi(Agent):
     credentials = (*API.key_variables, "ANTHROPIC_CUSTOM_HEADERS")
 
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:
-        if arm.effort is not None and arm.effort not in EFFORTS:
-            raise BadInput(
-                f"Arm {arm.name!r}: unknown effort {arm.effort!r}. {nearest(arm.effort, EFFORTS)}"
-            )
+        check_effort(arm, CLAUDE_EFFORTS)
         if not conditions.rehearsal:
             upstream = upstream_of(arm, conditions.environ)
             if not upstream.is_loopback:

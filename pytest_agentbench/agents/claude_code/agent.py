@@ -5,16 +5,15 @@ import re
 from collections.abc import Mapping
 
 from pytest_agentbench.agents import prices
-from pytest_agentbench.agents.claude_code import program
 from pytest_agentbench.agents.claude_code.grants import SHELLS, Grants
-from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL
+from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL, INSTALL
 from pytest_agentbench.agents.claude_code.route import API, SUBSCRIPTION, Route
+from pytest_agentbench.agents.clients import program
+from pytest_agentbench.agents.clients.settings import CLAUDE_EFFORTS, check_effort
 from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Work
-from pytest_agentbench.values.errors import ArmBroken, BadInput, nearest
-
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
+from pytest_agentbench.values.errors import ArmBroken, BadInput
 
 
 class ClaudeCode(Agent):
@@ -34,7 +33,7 @@ class ClaudeCode(Agent):
     credentials = (*API.key_variables, SUBSCRIPTION, "ANTHROPIC_CUSTOM_HEADERS")
 
     def check(self, arm: Arm, conditions: Conditions) -> Mapping[str, str]:
-        claude = program.find(conditions.environ)
+        claude = program.find(conditions.environ, "claude", INSTALL)
         _check_settings(arm)
         route = None if conditions.rehearsal else Route.of(arm, conditions.environ)
         if route and not route.upstream.is_loopback:
@@ -47,7 +46,9 @@ class ClaudeCode(Agent):
                 f"Arm {arm.name!r} has max_cost_usd, but {model!r} has no known price. "
                 "Name the model in full, or give it a price."
             )
-        return {"claude": program.version(claude, conditions.environ.get("PATH", os.defpath))}
+        return {
+            "claude": program.version(claude, conditions.environ.get("PATH", os.defpath), INSTALL)
+        }
 
     def grants_shell(self, arm: Arm) -> bool:
         return any(map(Grants.of(arm).outright, SHELLS))
@@ -63,10 +64,7 @@ class ClaudeCode(Agent):
 
 def _check_settings(arm: Arm) -> None:
     """Refuse what the client would ignore or rename without a word."""
-    if arm.effort is not None and arm.effort not in EFFORTS:
-        raise BadInput(
-            f"Arm {arm.name!r}: unknown effort {arm.effort!r}. {nearest(arm.effort, EFFORTS)}"
-        )
+    check_effort(arm, CLAUDE_EFFORTS)
     if arm.skill_form == "installed" and arm.skills and not Grants.of(arm).offers("Skill"):
         raise BadInput(
             f"Arm {arm.name!r} installs skills that it could never load. "

@@ -9,8 +9,9 @@ import re
 from dataclasses import dataclass
 
 from pytest_agentbench.agents.claude_code.grants import Grants, tool_of
-from pytest_agentbench.agents.claude_code.lines import tables_at, text_at
 from pytest_agentbench.agents.claude_code.output import Event, Output
+from pytest_agentbench.agents.clients.lines import tables_at, text_at
+from pytest_agentbench.agents.clients.program import KILLS
 from pytest_agentbench.agents.protocol import limit_reached
 from pytest_agentbench.agents.relay.api import count
 from pytest_agentbench.agents.relay.faults import Fault
@@ -36,7 +37,6 @@ STOPS: dict[str | None, Ending] = {
     "model_context_window_exceeded": "truncated",
 }
 TOO_LONG = re.compile(r"output token maximum|context window limit")
-KILLS = re.compile(r"\b(p?kill|killall|killpg)\b")
 
 
 def false_start(init: Event, arm: Arm, grants: Grants) -> TrialError | None:

@@ -1,18 +1,19 @@
 """Starting the client so that the arm, and nothing else, decides how it behaves."""
 
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pytest_agentbench.agents.claude_code import program
 from pytest_agentbench.agents.claude_code.grants import Grants
+from pytest_agentbench.agents.clients import program
+from pytest_agentbench.agents.clients.home import install_skills
 from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.sandboxes.protocol import Finished
 from pytest_agentbench.values.text import storable
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
+INSTALL = "npm install -g @anthropic-ai/claude-code"
 RETRIES = "CLAUDE_CODE_MAX_RETRIES"
 OWN_RETRIES = 3
 """About four seconds of backoff: enough for a stray 529, and a dead API still shows at once."""
@@ -33,8 +34,8 @@ def launch(
     ports: Sequence[int] = (),
 ) -> Finished:
     """Furnish the session's HOME and run the client to its end."""
-    claude = program.find(assignment.conditions.environ)
-    install_skills(assignment)
+    claude = program.find(assignment.conditions.environ, "claude", INSTALL)
+    install_skills(assignment, ".claude")
     settings = {
         "claudeMdExcludes": _instructions_above(assignment.workspace),
         # Here they outrank the `env` of a workspace's own settings.
@@ -57,7 +58,7 @@ def launch(
         argv,
         stdin=stdin + "\n",
         env={**_variables(assignment), **(routing or {}), **(credential or {})},
-        readable=[*program.installation(claude), *servers_programs(assignment), *readable],
+        readable=[*program.installation(claude), *program.servers_programs(assignment), *readable],
         ports=ports,
     )
 
@@ -116,19 +117,6 @@ def _variables(assignment: Assignment) -> dict[str, str]:
     return variables
 
 
-def install_skills(assignment: Assignment, folder: str = ".claude") -> None:
-    """Put skills in HOME, where they are in no snapshot and no `git status`."""
-    if assignment.arm.skill_form != "installed":
-        return
-    for skill in assignment.arm.skills:
-        for name, content in skill.files.items():
-            file = assignment.home / folder / "skills" / skill.name / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-            if content.startswith(b"#!"):
-                file.chmod(0o755)
-
-
 def _leave(assignment: Assignment, name: str, text: str) -> Path:
     file = assignment.home / ".claude" / name
     file.parent.mkdir(exist_ok=True)
@@ -141,16 +129,3 @@ def _instructions_above(workspace: Path) -> list[str]:
     # These are globs in which nothing can be escaped, but a wildcard matches the odd character.
     literal = [re.sub(r"[][(){}*!+@|\\\"^$]", "?", str(each).rstrip("/")) for each in folders]
     return [f"{folder}/{name}" for folder in literal for name in INSTRUCTIONS]
-
-
-def servers_programs(assignment: Assignment) -> list[Path]:
-    """Return the files that MCP servers' commands name. A folder could hold the answers."""
-    own = (assignment.workspace, assignment.home, *assignment.writable)
-    words = (word for server in assignment.arm.mcp_servers.values() for word in server.command)
-    files = [Path(word) for word in words if word.startswith("/") and os.access(word, os.R_OK)]
-    return [
-        path
-        for file in files
-        if file.is_file() and not any(file.is_relative_to(folder) for folder in own)
-        for path in program.installation(file)
-    ]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pytest_agentbench.agents.claude_code import session_log
 from pytest_agentbench.agents.claude_code.grants import SHELLS
-from pytest_agentbench.agents.claude_code.lines import (
+from pytest_agentbench.agents.clients.lines import (
     blocks,
     content_text,
     entries,

@@ -1,9 +1,9 @@
 """How the client reaches its model: through the relay, or straight to a cloud provider."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from pytest_agentbench.agents.clients.settings import OUTWARD
 from pytest_agentbench.agents.relay.messages import MessagesApi
 from pytest_agentbench.agents.relay.upstream import Upstream
 from pytest_agentbench.values.arm import Arm
@@ -16,12 +16,6 @@ PROVIDERS = tuple(
 )
 RELAYED = (*API.key_variables, API.url_variable, "ANTHROPIC_CUSTOM_HEADERS", SUBSCRIPTION)
 """What the relay uses in the client's place."""
-OUTWARD = re.compile(
-    r"(AWS|AZURE|GOOGLE|CLOUD_ML|OTEL)_.*|.*_PROXY|CLAUDE_CODE_USE_GATEWAY"
-    r"|(ANTHROPIC|CLAUDE)_.*(KEY|TOKEN|URL|SOCKET|FILE|DESCRIPTOR|PROFILE)",
-    re.I,
-)
-"""Variables that hold a provider's credential or lead off this machine."""
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ import re
 from collections.abc import Mapping
 
 from pytest_agentbench.agents import prices
-from pytest_agentbench.agents.claude_code import program
+from pytest_agentbench.agents.clients import program
+from pytest_agentbench.agents.clients.settings import check_effort
 from pytest_agentbench.agents.codex.config import DEFAULT_MODEL
 from pytest_agentbench.agents.codex.launch import INSTALL, find_codex
 from pytest_agentbench.agents.codex.route import API, upstream_of
 from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Work
-from pytest_agentbench.values.errors import ArmBroken, BadInput, nearest
+from pytest_agentbench.values.errors import ArmBroken, BadInput
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent")
 PROJECT_CONFIG = ".codex/config.toml"
@@ -61,10 +62,7 @@ class Codex(Agent):
 
 def _check_settings(arm: Arm) -> None:
     """Refuse what the client would ignore, or pass on unchecked."""
-    if arm.effort is not None and arm.effort not in EFFORTS:
-        raise BadInput(
-            f"Arm {arm.name!r}: unknown effort {arm.effort!r}. {nearest(arm.effort, EFFORTS)}"
-        )
+    check_effort(arm, EFFORTS)
     if PROJECT_CONFIG in arm.files:
         raise BadInput(
             f"Arm {arm.name!r} lays {PROJECT_CONFIG}, which Codex does not load in a trial. "

@@ -7,7 +7,7 @@ status, what it printed before any model answered, or the calls as the relay saw
 import re
 from dataclasses import dataclass
 
-from pytest_agentbench.agents.claude_code.ending import KILLS
+from pytest_agentbench.agents.clients.program import KILLS
 from pytest_agentbench.agents.codex.launch import SKILLS_FOLDER
 from pytest_agentbench.agents.codex.stream import Stream
 from pytest_agentbench.agents.protocol import Assignment, limit_reached

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pytest_agentbench.agents.claude_code import program
-from pytest_agentbench.agents.claude_code.launch import install_skills, servers_programs
+from pytest_agentbench.agents.clients import program
+from pytest_agentbench.agents.clients.home import install_skills
 from pytest_agentbench.agents.codex.config import TOKEN, config_toml
 from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.sandboxes.protocol import Finished
@@ -42,7 +42,7 @@ def launch(assignment: Assignment, *, port: int, token: str) -> Finished:
         [str(codex), "exec", "--json", "--skip-git-repo-check", "--color=never", "-"],
         stdin=storable(assignment.prompt),
         env=variables | _past_proxies(given),
-        readable=[*_installation(codex), *servers_programs(assignment)],
+        readable=[*_installation(codex), *program.servers_programs(assignment)],
         ports=[port],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from pytest_agentbench.agents.claude_code.route import OUTWARD
+from pytest_agentbench.agents.clients.settings import OUTWARD
 from pytest_agentbench.agents.relay.responses import ResponsesApi
 from pytest_agentbench.agents.relay.upstream import Upstream
 from pytest_agentbench.values.arm import Arm

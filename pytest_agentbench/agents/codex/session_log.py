@@ -15,8 +15,8 @@ from urllib.parse import unquote
 
 from pydantic import JsonValue
 
-from pytest_agentbench.agents.claude_code.lines import content_text, entries, tamed, text_at
-from pytest_agentbench.agents.claude_code.session_log import MAX_BYTES, MAX_LOGS, logs
+from pytest_agentbench.agents.clients.home import MAX_BYTES, MAX_LOGS, logs
+from pytest_agentbench.agents.clients.lines import content_text, entries, tamed, text_at
 from pytest_agentbench.agents.codex.launch import OWN_FOLDER
 from pytest_agentbench.agents.codex.stream import PATCH, SHELL, call_of
 from pytest_agentbench.agents.relay.api import count, table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pytest_agentbench.agents.claude_code.lines import content_text, entries, tamed, text_at
+from pytest_agentbench.agents.clients.lines import content_text, entries, tamed, text_at
 from pytest_agentbench.agents.relay.api import table
 from pytest_agentbench.values.transcript import Step, ToolCall
 

@@ -1,4 +1,4 @@
-"""Finding the `claude` program, and what a sandbox must show of it and of MCP servers."""
+"""Finding a client's program, and what a sandbox must show of it and of MCP servers."""
 
 import functools
 import os
@@ -9,13 +9,15 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.text import clipped, printable
 
-INSTALL = "npm install -g @anthropic-ai/claude-code"
+KILLS = re.compile(r"\b(p?kill|killall|killpg)\b")
+"""Commands with which an agent may have ended its own client."""
 
 
-def find(environ: Mapping[str, str], name: str = "claude", install: str = INSTALL) -> Path:
+def find(environ: Mapping[str, str], name: str, install: str) -> Path:
     """Return the real path of the user's client, which an update in mid-run leaves in place."""
     found = shutil.which(name, path=environ.get("PATH", os.defpath))
     if found is None:
@@ -26,7 +28,7 @@ def find(environ: Mapping[str, str], name: str = "claude", install: str = INSTAL
 
 
 @functools.cache
-def version(program: Path, search_path: str, install: str = INSTALL) -> str:
+def version(program: Path, search_path: str, install: str) -> str:
     """Return the version that the program reports."""
     with tempfile.TemporaryDirectory(prefix="agentbench-") as home:
         try:
@@ -59,3 +61,16 @@ def installation(file: Path) -> list[Path]:
         elif (spelling.parent.parent / "pyvenv.cfg").is_file():
             paths.append(spelling.parent.parent)
     return list(dict.fromkeys(paths))
+
+
+def servers_programs(assignment: Assignment) -> list[Path]:
+    """Return the files that MCP servers' commands name. A folder could hold the answers."""
+    own = (assignment.workspace, assignment.home, *assignment.writable)
+    words = (word for server in assignment.arm.mcp_servers.values() for word in server.command)
+    files = [Path(word) for word in words if word.startswith("/") and os.access(word, os.R_OK)]
+    return [
+        path
+        for file in files
+        if file.is_file() and not any(file.is_relative_to(folder) for folder in own)
+        for path in installation(file)
+    ]

@@ -1,0 +1,1 @@
+"""What agents that drive a model's client have in common."""
