@@ -15,8 +15,9 @@ demo: $(VENV)
 	$(BIN)/pytest --arms=rope,reference,null --bench-baseline=null -n 2 -q --tb=no -rN
 
 test: lint $(CLIENTS)
-	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium
-	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --durations=10
+	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
+	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --durations=10 \
+		tests $(wildcard cases/*/)
 
 lint: $(VENV)
 	$(BIN)/ruff check .

@@ -83,7 +83,9 @@ class Conductor:
     def check_applies(self) -> None:
         """Skip the trial for good if its arm has no way to work on its case."""
         case, kind = self._trial.case, self._trial.experiment.kind
-        why = self._agent.declines(case) or kind.declines(case, self._arm, self._agent)
+        why = self._agent.declines(case)
+        if not self._trial.experiment.function:
+            why = why or kind.declines(case, self._arm, self._agent)
         if self._conditions.rehearsal and self._arm.model and not self._solutions:
             why = why or "This case has no reference for the scripted model to carry out."
         if self._housing:
