@@ -1,4 +1,4 @@
-"""The files of an imported case. None that is there is ever written again."""
+"""The files of an imported case. An instruction that is there is never written again."""
 
 import os
 import re

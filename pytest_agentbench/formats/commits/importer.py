@@ -22,7 +22,7 @@ from pytest_agentbench.formats.commits.history import Change, change_at, changes
 from pytest_agentbench.formats.commits.ledger import Decision, Ledger
 from pytest_agentbench.formats.commits.recipe import Recipe
 from pytest_agentbench.formats.commits.screening import Draft, Dropped, drafted
-from pytest_agentbench.formats.commits.validation import must_pass
+from pytest_agentbench.formats.commits.validation import Findings, must_pass, without
 from pytest_agentbench.kinds.task.case import INSTRUCTION_FILE
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.trials.interrupts import uninterrupted
@@ -50,8 +50,9 @@ class Importer:
         self._clone, self._out, self._recipe, self._sandbox = clone, out, recipe, sandbox
         self._digest = digest_of(astuple(recipe))[:16]
         self._running: dict[str, _Job] = {}
-        self._finished = SimpleQueue[tuple[_Job, dict[str, list[str]] | Exception]]()
+        self._finished = SimpleQueue[tuple[_Job, Findings | Exception]]()
         self._broken: list[Decision] = []
+        self._kept: list[tuple[_Job, Findings]] = []
         self.ledger = Ledger(out)
         self.cases = sorted(each.parent.name for each in out.glob(f"*/{CASE_FILE}"))
         """The folders of all the cases, old and new."""
@@ -132,7 +133,7 @@ class Importer:
         except Exception as problem:
             self._finished.put((job, problem))
 
-    def _finish(self, job: _Job, result: dict[str, list[str]] | Exception) -> Decision:
+    def _finish(self, job: _Job, result: Findings | Exception) -> Decision:
         change, name = job.draft.change, job.folder.name
         del self._running[change.reference]
         if isinstance(result, Dropped):
@@ -142,18 +143,35 @@ class Importer:
         if isinstance(result, Exception):
             raise result
         self._broken = []
-        turned, steady = len(result["fail_to_pass"]), len(result["pass_to_pass"])
-        detail = f"{counted(turned, 'test')} to fix, {steady:,} to keep passing"
-        kept = self._decision(change, case=name, detail=detail, fingerprint=job.draft.fingerprint)
+        known = self.ledger.flaky
+        turned, steady = len(result.fail_to_pass), len(without(known, result.pass_to_pass))
+        kept = self._decision(
+            change,
+            case=name,
+            detail=f"{counted(turned, 'test')} to fix, {steady:,} to keep passing",
+            fingerprint=job.draft.fingerprint,
+            flaky=result.flaky,
+        )
         with uninterrupted():
-            fields = {**job.fields, "tests": job.fields["tests"] | result}
-            write_case(job.folder, fields, job.draft.instruction)
+            self._kept.append((job, result))
+            # Four runs miss a rare failure, so this import's other cases learn from this one's.
+            is_news = not known.issuperset(result.flaky)
+            for each in self._kept if is_news else self._kept[-1:]:
+                self._write(*each, flaky={*known, *result.flaky})
             self.ledger.add(kept)
             self.cases.append(name)
             self.written.append(name)
         return kept
 
-    def _decision(self, change: Change, **fields: str) -> Decision:
+    def _write(self, job: _Job, findings: Findings, flaky: set[str]) -> None:
+        lists = {
+            "fail_to_pass": findings.fail_to_pass,
+            "pass_to_pass": without(flaky, findings.pass_to_pass),
+        }
+        fields = {**job.fields, "tests": job.fields["tests"] | lists}
+        write_case(job.folder, fields, job.draft.instruction)
+
+    def _decision(self, change: Change, **fields: Any) -> Decision:
         return Decision(commit=change.reference, title=change.title, recipe=self._digest, **fields)
 
 

@@ -28,6 +28,8 @@ class Decision(Value):
     """The digest of the options under which it was tried."""
     fingerprint: str | None = None
     """What a kept change shares with its cherry-picks."""
+    flaky: tuple[str, ...] = ()
+    """The test functions that were seen to be flaky at this commit."""
 
     @property
     def line(self) -> str:
@@ -56,6 +58,11 @@ class Ledger:
     def dropped(self) -> list[Decision]:
         """The decisions against a commit."""
         return [each for each in self.decisions.values() if each.reason]
+
+    @property
+    def flaky(self) -> set[str]:
+        """The test functions that were seen to be flaky at any commit."""
+        return {name for each in self.decisions.values() for name in each.flaky}
 
     def add(self, decision: Decision) -> None:
         """Store a decision for good."""

@@ -1,6 +1,7 @@
 """Finding the tests that a change turns from failing to passing, by the code that will grade it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,23 @@ MAX_LISTED = 10_000
 """Tests in each list, which keeps a case file within what we read."""
 
 
-def must_pass(fields: Mapping[str, Any], file: Path, sandbox: Sandbox) -> dict[str, list[str]]:
-    """Return `fail_to_pass` and `pass_to_pass` for the case that `file` is to hold.
+@dataclass(frozen=True)
+class Findings:
+    """What four runs of a case's tests showed."""
+
+    fail_to_pass: list[str]
+    pass_to_pass: list[str]
+    flaky: tuple[str, ...]
+    """The test functions of which some test both passed and failed on one tree."""
+
+
+def without(flaky: Collection[str], tests: Iterable[str]) -> list[str]:
+    """Leave out every parameter of a flaky function: the race that one lost, the others run too."""
+    return [name for name in tests if _function(name) not in flaky]
+
+
+def must_pass(fields: Mapping[str, Any], file: Path, sandbox: Sandbox) -> Findings:
+    """Return the tests that must pass in the case that `file` is to hold.
 
     A test is listed only if it did the same twice on each side. Raise `Dropped` if none turns.
     """
@@ -42,16 +58,19 @@ def must_pass(fields: Mapping[str, Any], file: Path, sandbox: Sandbox) -> dict[s
     except BadInput as problem:
         # One commit that cannot be checked out must not stand in the way of all the older ones.
         raise Dropped("unreadable", str(problem).removeprefix(f"{file}: ")) from None
-    steady = after.passed & after_again.passed
+    unsteady = (after.passed ^ after_again.passed) | (before.passed ^ before_again.passed)
+    flaky = set(map(_function, unsteady))
+    steady = frozenset(without(flaky, after.passed))
     if case.tests and case.tests.format == "libtest":
         # Tests within Rust source files are the reference's own, and cannot be held out.
         steady = frozenset(name for name in steady if not name.startswith(IN_SOURCE))
-    if not (turned := steady - before.passed - before_again.passed):
+    if not (turned := steady - before.passed):
         raise Dropped("flaky", "no held-out test failed twice before it and passed twice after it")
-    return {
-        "fail_to_pass": _spread(turned),
-        "pass_to_pass": _spread(steady & before.passed & before_again.passed),
-    }
+    return Findings(_spread(turned), _spread(steady - turned), tuple(sorted(flaky)))
+
+
+def _function(test: str) -> str:
+    return test.partition("[")[0] or test
 
 
 def _finished(result: SuiteResult, side: str) -> SuiteResult:

@@ -63,6 +63,16 @@ def test_a_case_lists_only_tests_that_do_the_same_every_time(repo, run, out, tmp
     assert case["repository"]["commit"] == repo.git("rev-parse", "HEAD^")
 
 
+def test_a_function_that_is_flaky_at_one_commit_is_judged_in_no_case(repo, run, out, tmp_path):
+    count = tmp_path / "count"
+    fails_on_its_last_run = f"echo >> {count}; test $(wc -l < {count}) -ne 8\n"
+    repo.commit("Race", {"tests/race[1].sh": fails_on_its_last_run, "tests/race[2].sh": "true\n"})
+    repo.feature("a")
+    repo.feature("b")
+    lists = [case_in(out / name)["tests"]["pass_to_pass"] for name in run().cases]
+    assert lists == [["tests/a.sh", "tests/always.sh"], ["tests/always.sh"]]
+
+
 def test_a_commit_is_dropped_unless_a_test_turns_repeatably(repo, run, out, tmp_path):
     repo.feature("b", test="true\n")
     repo.feature("a", test=f"test -f a.c && mkdir {tmp_path}/once\n")
