@@ -240,7 +240,8 @@ def test_a_limit_of_pytest_timeout_does_not_end_a_session(project):
 
 def test_cases_outside_the_project_never_hide_one_another(project):
     for name in ("one", "two"):
-        project.notes(cases=1, folder=project.outside / name)
+        project.task(project.outside / name / "fix")
+        project.write(project.outside / name / "experiment.toml")
     result = project.run(
         "--arms=null", "-cpytest.ini", *(project.outside / n for n in ("one", "two"))
     )
