@@ -31,6 +31,8 @@ def totals(summary: Summary) -> str:
         spent = f"cost {'at least ' if cost.partial else ''}{dollars(cost.total_usd)}"
     if summary.budget_usd is not None:
         spent += f" (budget {dollars(summary.budget_usd)})"
+    if summary.rehearsal and cost.total_usd:
+        spent += " for scripted tokens, and nothing was spent"
     state = " (rehearsal)" * summary.rehearsal + " (incomplete)" * (not summary.complete)
     return f"{summary.finished:,} of {counted(summary.planned, 'trial')} finished{state}; {spent}."
 
@@ -77,7 +79,9 @@ def about_arm(arm: ArmSummary) -> str | None:
         facts.append(f"loaded {listed(loaded)} of {counted(arm.skill_trials, 'trial')}")
     elif arm.skills_loaded is not None:
         facts.append(f"loaded no skill in {counted(arm.skill_trials, 'trial')}")
-    if arm.models:
+    if arm.models and arm.rehearsal:
+        facts.append("answered by the scripted model")
+    elif arm.models:
         asked = (
             f" (asked for {named(arm.model)})" if arm.model not in arm.models and arm.model else ""
         )

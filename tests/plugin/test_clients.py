@@ -42,7 +42,7 @@ def test_four_arms_rehearse_all_twelve_cases_and_a_skill_arm_differs_by_its_skil
     arms = "--arms=api-bare,api-skill,agent-bare,agent-skill"
     result = project.run(arms, "--runs=3", "--bench-rehearse", "-n2")
     result.assert_outcomes(passed=144)
-    assert "rehearsal" in words(result).lower()
+    assert "REHEARSAL" in words(result) and "answered by claude" not in words(result)
     assert all(line["rehearsal"] and line["cost_usd"] for line in project.lines())
 
     requests = first_requests(project)

@@ -106,7 +106,10 @@ def _record(record: Record, cut: _Cutter) -> Shown:
     facts += _effort(record.cost_usd, record.cost_partial, record.usage, record.turns)
     facts += [seconds(record.duration_s)] if record.duration_s else []
     facts += [f"ended by {record.ending}"] if record.ending not in (None, "completed") else []
-    facts += [*record.models, *(f"loaded {name}" for name in record.skills_loaded or ())]
+    facts += [
+        *(() if record.rehearsal else record.models),
+        *(f"loaded {name}" for name in record.skills_loaded or ()),
+    ]
     return {
         "facts": [*map(one_line, facts)],
         "detail": cut(without_paths(record.detail or "")),
