@@ -1,6 +1,7 @@
 """The `behavior` check of a task: which tests must pass, and whether they do."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_agentbench.kinds.held_out import (
@@ -46,7 +47,7 @@ def _worked_out(case: TaskCase, sandbox: Sandbox) -> Callable[[Path, Sandbox], C
     if tests is None and not solved:
         known = known_tests(case, on_start(case, sandbox))
         return lambda tree, sandbox: all_pass_check(known, on_tree(case, tree, sandbox))
-    model = on_reference(case, sandbox) if solved else on_start(case, sandbox)
+    model = _steadied(tests, lambda: (on_reference if solved else on_start)(case, sandbox))
     if tests is None:
         required = sound_reference(case, model).having(PASSING)
     elif solved:
@@ -58,13 +59,28 @@ def _worked_out(case: TaskCase, sandbox: Sandbox) -> Callable[[Path, Sandbox], C
         return check_against(
             model,
             required,
-            lambda limit: on_tree(case, tree, sandbox, timeout=limit),
+            lambda limit: _steadied(tests, lambda: on_tree(case, tree, sandbox, timeout=limit)),
             lambda: on_reference(case, sandbox),
             timeout=case.timeout,
             soon=solved and case.test_timeout is None,
         )
 
     return judge
+
+
+def _steadied(tests: Tests | None, run: Callable[[], SuiteResult]) -> SuiteResult:
+    """Run the tests, and once more if all that went wrong is that `pass_to_pass` tests failed.
+
+    Those are a project's own, and a rare flake among them must not fail right work.
+    """
+    first = run()
+    if not tests or not tests.fail_to_pass or not first.passed.issuperset(tests.fail_to_pass):
+        return first
+    doubted = first.having(FAILING).intersection(tests.pass_to_pass or ())
+    if not doubted or first.cut_short:
+        return first
+    cleared = dict.fromkeys(doubted & run().passed, "passed")
+    return replace(first, outcomes={**first.outcomes, **cleared})
 
 
 def _by_reference(case: TaskCase, tests: Tests, reference: SuiteResult) -> frozenset[str]:

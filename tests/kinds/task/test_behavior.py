@@ -191,3 +191,20 @@ def test_rust_is_judged_by_the_held_out_tests_and_not_by_the_references_own(make
     detail = judge(make_case(files, tests=tests)).first_failure.detail
     assert detail.startswith("1 of 2 held-out tests did not pass.\ntests/cart.rs::three failed")
     assert "left: " in detail
+
+
+@pytest.mark.parametrize(
+    ("runs", "passed"),
+    [
+        (["ok 1 new\nnot ok 2 old", "ok 1 new\nok 2 old"], True),
+        (["ok 1 new\nnot ok 2 old", "ok 1 new\nnot ok 2 old"], False),
+        (["not ok 1 new\nok 2 old", "ok 1 new\nok 2 old"], False),
+    ],
+)
+def test_only_a_pass_to_pass_test_gets_a_second_run(
+    echo_case, judge, sandbox, tmp_path, runs, passed
+):
+    lists = {"fail_to_pass": ["new"], "pass_to_pass": ["old"]}
+    case = echo_case("exit", "echo 'ok 1 new\nok 2 old'", command="sh results", **lists)
+    flaky = f"mkdir {tmp_path}/ran 2>/dev/null && echo '{runs[0]}' || echo '{runs[1]}'"
+    assert judge(case, {"results": flaky}, sandbox).passed == passed
