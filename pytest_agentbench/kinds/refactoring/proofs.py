@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from pytest_agentbench.kinds.held_out import visible_tests
 from pytest_agentbench.kinds.protocol import Prover, SelfCheck
 from pytest_agentbench.kinds.refactoring.case import RefactoringCase
 from pytest_agentbench.kinds.refactoring.collateral.files import PACKAGE_MARKER
-from pytest_agentbench.kinds.refactoring.collateral.visible import VISIBLE, reference_result
+from pytest_agentbench.kinds.refactoring.collateral.visible import reference_result
+from pytest_agentbench.kinds.refactoring.visible_suite import VISIBLE, run_visible
 from pytest_agentbench.kinds.self_checks import fails_on, mutant_checks, passes
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.workspaces.pytest_suite import FAILING, PASSING
@@ -35,14 +35,14 @@ def _reference_passes(case: RefactoringCase, prover: Prover) -> str | None:
         return fault
     # Grading forgives the failures that the reference shares, so it cannot show these.
     result = reference_result(case, prover.sandbox)
-    if failing := result.having(FAILING):
+    # A case may leave its visible tests on the old interface, by allowing no change to them.
+    if failing := {t for t in result.having(FAILING) if t.partition("::")[0] in case.allowed_files}:
         return f"after/ should pass its own visible tests.\n{result.explain(failing)}"
     return None
 
 
 def _before_passes_its_tests(case: RefactoringCase, prover: Prover) -> str | None:
-    before = case.folder / "before"
-    result = visible_tests(before, VISIBLE, case, prover.sandbox, timeout=case.timeout)
+    result = run_visible(case.folder / "before", case, prover.sandbox)
     if (failing := result.having(FAILING)) or result.cut_short:
         return f"before/ should pass its own tests.\n{result.explain(failing)}"
     return None if result.having(PASSING) else f"before/{VISIBLE}/ has no test that passes."

@@ -6,10 +6,10 @@ from pytest_agentbench.kinds.held_out import HELD_OUT
 from pytest_agentbench.kinds.refactoring.case import RefactoringCase
 from pytest_agentbench.kinds.refactoring.checks import CHECKS
 from pytest_agentbench.kinds.refactoring.collateral.files import PACKAGE_MARKER
-from pytest_agentbench.kinds.refactoring.collateral.visible import VISIBLE
 from pytest_agentbench.kinds.refactoring.shape.definitions import defined_names
 from pytest_agentbench.kinds.refactoring.sources import Sources
 from pytest_agentbench.kinds.refactoring.syntax.definitions import bindings
+from pytest_agentbench.kinds.refactoring.visible_suite import VISIBLE
 from pytest_agentbench.kinds.self_checks import validate_mutants
 from pytest_agentbench.values.errors import BadInput, nearest
 from pytest_agentbench.workspaces.trees import changes_between, read_tree

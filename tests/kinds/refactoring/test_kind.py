@@ -79,6 +79,31 @@ def test_a_self_check_says_what_is_wrong_with_a_case(tmp_path, name, fields, mes
     assert message in Refactoring().self_checks(case)[name](Prover(case))
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/__init__.py": "", "tests/test_post.py": VISIBLE.replace("from ", "from ..")},
+        {"__init__.py": "from .post import postage\n"},
+    ],
+    ids=["relative-test", "re-export"],
+)
+def test_a_tree_that_is_imported_as_a_package_has_its_visible_tests_run(tmp_path, files):
+    case = make_case(tmp_path, {**files, "post.py": BEFORE}, files)
+    assert Refactoring().self_checks(case)["before-tests"](Prover(case)) is None
+    assert grade(case, files).passed
+    wrong = tree(files)["tests/test_post.py"].replace("== 2", "== 3")
+    failure = grade(case, {**files, "tests/test_post.py": wrong}).first_failure
+    assert failure.name == "collateral"
+    assert "\ntests/test_post.py::test_postage failed: assert 2 == 3" in failure.detail
+
+
+def test_visible_tests_that_may_not_change_may_stay_on_the_old_interface(tmp_path):
+    tests = {"tests/test_post.py": VISIBLE.replace("label", "tag")}
+    before = {**tests, "post.py": BEFORE.replace("label", "tag")}
+    case = make_case(tmp_path, before, tests, allowed_files=["post.py"], protected=[])
+    assert Refactoring().self_checks(case)["reference"](Prover(case)) is None
+
+
 def test_the_prompt_states_every_rule_and_nothing_held_out(tmp_path):
     driver = Driver(make_case(tmp_path, allowed_imports=["dataclasses"]))
     Refactoring().drive(driver.case, driver)
@@ -88,5 +113,6 @@ def test_the_prompt_states_every_rule_and_nothing_held_out(tmp_path):
     assert "\n- These definitions must stay" in prompt
     assert "`post.py::label`.\n- Do not import" in prompt
     assert ", `dataclasses`." in prompt
+    assert "`python -m pytest`" in prompt
     for secret in (FIELDS["notes"], "INVALID", "tests_after", str(tmp_path)):
         assert secret not in prompt

@@ -6,7 +6,7 @@ They are counted and not matched by name, since a test may be renamed with what 
 import ast
 from collections.abc import Iterator
 
-from pytest_agentbench.kinds.held_out import grading_digest, visible_tests
+from pytest_agentbench.kinds.held_out import grading_digest
 from pytest_agentbench.kinds.refactoring.case import RefactoringCase
 from pytest_agentbench.kinds.refactoring.shape.definitions import defined_names
 from pytest_agentbench.kinds.refactoring.sources import Sources, Versions, is_test
@@ -14,12 +14,11 @@ from pytest_agentbench.kinds.refactoring.syntax.constants import truth
 from pytest_agentbench.kinds.refactoring.syntax.liveness import live
 from pytest_agentbench.kinds.refactoring.syntax.module import Module, last_part
 from pytest_agentbench.kinds.refactoring.syntax.parsing import Function, fingerprint
+from pytest_agentbench.kinds.refactoring.visible_suite import VISIBLE, run_visible
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import counted
 from pytest_agentbench.workspaces.pytest_suite import FAILING, PASSING, SuiteResult
-
-VISIBLE = "tests"
 
 _references: dict[str, SuiteResult] = {}
 
@@ -43,7 +42,7 @@ def failing_tests(case: RefactoringCase, versions: Versions, sandbox: Sandbox) -
     reference = reference_result(case, sandbox)
     if not (expected := reference.having(PASSING)):
         return
-    result = visible_tests(versions.candidate.folder, VISIBLE, case, sandbox, timeout=case.timeout)
+    result = run_visible(versions.candidate.folder, case, sandbox)
     passed = result.having(PASSING)
     failing = result.having(FAILING) - reference.having(FAILING)
     skipped = (expected & result.outcomes.keys()) - passed
@@ -59,7 +58,7 @@ def reference_result(case: RefactoringCase, sandbox: Sandbox) -> SuiteResult:
     digest = grading_digest(case, sandbox)
     if digest not in _references:
         after = case.folder / "after"
-        result = visible_tests(after, VISIBLE, case, sandbox, timeout=case.timeout)
+        result = run_visible(after, case, sandbox)
         if result.cut_short and (after / VISIBLE).exists():
             detail = f"The visible tests of the reference of case {case.id}: {result.cut_short}"
             raise TrialError("bad_reference", detail)

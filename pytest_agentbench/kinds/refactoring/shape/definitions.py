@@ -20,7 +20,12 @@ from pytest_agentbench.kinds.refactoring.syntax.definitions import (
     patches,
 )
 from pytest_agentbench.kinds.refactoring.syntax.module import Module, last_part
-from pytest_agentbench.kinds.refactoring.syntax.parsing import Definition, Function
+from pytest_agentbench.kinds.refactoring.syntax.parsing import Definition, Function, fingerprint
+
+_METHOD_MAKERS = {
+    *("builtins.property", "builtins.staticmethod", "builtins.classmethod"),
+    *("functools.cached_property", "functools.partialmethod"),
+}
 
 
 class DefinesFunction(Assertion):
@@ -152,11 +157,22 @@ def defined_names(module: Module | None) -> set[str]:
         for node in nodes
         if isinstance(node, ast.Name) and not any(map(is_main_guard, module.ancestors(node)))
     }
-    return variables | {
-        module.qualified(node)
-        for node in module.scope
-        if isinstance(node, Definition) and not _is_nested(module, node)
+    methods = {
+        f"{module.qualified(owner)}.{name}"
+        for owner in module.scope
+        if isinstance(owner, ast.ClassDef) and not _is_nested(module, owner)
+        for name, nodes in module.names(owner).items()
+        if any(_is_method(module, owner, module.assigned(node)) for node in nodes)
     }
+    return (
+        variables
+        | methods
+        | {
+            module.qualified(node)
+            for node in module.scope
+            if isinstance(node, Definition) and not _is_nested(module, node)
+        }
+    )
 
 
 def _nested(module: Module | None) -> dict[str, list[ast.AST]]:
@@ -164,7 +180,28 @@ def _nested(module: Module | None) -> dict[str, list[ast.AST]]:
     for node in module.scope if module else ():
         if module and isinstance(node, Definition) and _is_nested(module, node):
             found.setdefault(node.name, []).append(node)
+        elif module and isinstance(node, ast.Name) and _names_a_new_lambda(module, node):
+            found.setdefault(node.id, []).append(node)
     return found
+
+
+def _is_method(module: Module, owner: ast.ClassDef, value: ast.expr | None) -> bool:
+    """Whether a value in a class's body is a method made without `def`, or an alias of one."""
+    match value:
+        case ast.Name(name):
+            return any(isinstance(each, Function) for each in module.names(owner).get(name, []))
+        case ast.Call(callee):
+            return module.origin(callee) in _METHOD_MAKERS
+    return isinstance(value, ast.Lambda)
+
+
+def _names_a_new_lambda(module: Module, node: ast.Name) -> bool:
+    """Whether this is `name = lambda` in a function. Inlining may name one that was an argument."""
+    value = module.assigned(node) if isinstance(node.ctx, ast.Store) else None
+    if not (isinstance(value, ast.Lambda) and _is_nested(module, node)):
+        return False
+    old = module.before.scope if module.before else ()
+    return all(fingerprint(e) != fingerprint(value) for e in old if isinstance(e, ast.Lambda))
 
 
 def _is_nested(module: Module, node: ast.AST) -> bool:

@@ -9,6 +9,7 @@ from pytest_agentbench.kinds.refactoring.syntax.module import Module
 from pytest_agentbench.kinds.refactoring.syntax.parsing import is_docstring
 
 _UNKNOWN: Any = object()
+_FALSE_IF_EMPTY = {"bool", "len", "range", "list", "tuple", "set", "dict", "any", "sum"}
 _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
@@ -23,6 +24,13 @@ _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.RShift: operator.rshift,
 }
 
 
@@ -79,13 +87,23 @@ def truth(module: Module, test: ast.expr) -> bool | None:
             return True
         case ast.NamedExpr():
             return truth(module, test.value)
-        case ast.Call(ast.Name("bool" | "len" | "range" | "list" | "tuple" | "set" | "dict")):
+        case ast.IfExp():
+            branches = {True: [test.body], False: [test.orelse], None: [test.body, test.orelse]}
+            outcomes = {truth(module, each) for each in branches[truth(module, test.test)]}
+            return outcomes.pop() if len(outcomes) == 1 else None
+        case ast.Call(ast.Name("range"), [_, _, *_] as args):
+            bounds = [_value(module, each) for each in args]
+            if len(bounds) <= 3 and all(isinstance(n, int) for n in bounds) and 0 not in bounds[2:]:
+                return bool(range(*bounds))
+        case ast.Call(ast.Name(name)) if name in _FALSE_IF_EMPTY:
             if len(test.args) <= 1 and not test.keywords:
                 inner = truth(module, test.args[0]) if test.args else False
                 # A generator is true, and yet a list of it may be empty.
                 return None if inner else inner
         case ast.Name() | ast.Attribute() if module.origin(test) == "typing.TYPE_CHECKING":
             return False
+        case ast.Name("__name__" | "__file__"):
+            return True
     value = _value(module, test)
     return None if value is _UNKNOWN else bool(value)
 
@@ -106,6 +124,20 @@ def _value(module: Module, node: ast.expr) -> Any:
         case ast.Tuple() | ast.List():
             items = [_value(module, each) for each in node.elts]
             return _UNKNOWN if _UNKNOWN in items else items
+        case ast.JoinedStr():
+            texts = [_scalar(each) for each in node.values]
+            return _UNKNOWN if _UNKNOWN in texts else "".join(texts)
+        case ast.UnaryOp(op=ast.Not()):
+            return _UNKNOWN if (outcome := truth(module, node)) is None else outcome
+        case ast.BoolOp():
+            for operand in node.values:
+                last = _value(module, operand)
+                if last is _UNKNOWN or bool(last) is isinstance(node.op, ast.Or):
+                    break
+            return last
+        case ast.Call(ast.Name("len"), [sized]):
+            content = _value(module, sized)
+            return len(content) if isinstance(content, str | bytes | list) else _UNKNOWN
         case ast.BinOp():
             sides = [_value(module, node.left), _value(module, node.right)]
             # Small numbers only: the candidate must not make us compute.
@@ -123,7 +155,7 @@ def _applied(op: ast.AST, left: Any, right: Any) -> Any:
         return _UNKNOWN
     try:
         return _OPERATORS[type(op)](left, right)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, ArithmeticError):
         return _UNKNOWN
 
 

@@ -98,11 +98,15 @@ def _runnable_children(module: Module, node: ast.AST) -> Iterator[ast.AST]:
 
 def _dead_fields(module: Module, node: ast.AST) -> Sequence[str]:
     match node:
+        case ast.If() if is_main_guard(node):
+            return ["body"]
         case ast.If() | ast.IfExp() | ast.While():
             return {True: ["orelse"], False: ["body"], None: []}[truth(module, node.test)]
         case ast.For() | ast.AsyncFor() if truth(module, node.iter) is False:
             return ["body"]
         case ast.match_case(guard=ast.expr() as guard) if truth(module, guard) is False:
+            return ["body"]
+        case ast.match_case(ast.MatchValue(value)) if _never_equal(module, node, value):
             return ["body"]
         case ast.Assert() if truth(module, node.test):
             return ["msg"]
@@ -114,6 +118,12 @@ def _dead_fields(module: Module, node: ast.AST) -> Sequence[str]:
             handlers = ["handlers"] if all(map(_cannot_raise, node.body)) else []
             return [*handlers, "orelse"] if _leaves(module, node.body) else handlers
     return []
+
+
+def _never_equal(module: Module, case: ast.AST, value: ast.expr) -> bool:
+    statement = module.parent[case]
+    assert isinstance(statement, ast.Match)
+    return truth(module, ast.Compare(statement.subject, [ast.Eq()], [value])) is False
 
 
 def _cannot_raise(statement: ast.stmt) -> bool:

@@ -151,6 +151,11 @@ def test_a_constant_has_that_value_and_type(source, value, expected):
         ("def new():\n    local = 1", True),
         ("if __name__ == '__main__':\n    result = f(1)", True),
         ("def other(): ...", False),
+        ("def new():\n    return sorted([], key=lambda x: -x)", True),
+        ("def new():\n    hidden = lambda: 1", False),
+        ("    extra = lambda self: 1", False),
+        ("    extra = property(lambda self: 1)", False),
+        ("    extra = m", False),
         ("EXTRA = 1", False),
         ("    def extra(self): ...", False),
         ("def new():\n    def hidden(): ...", False),
@@ -160,6 +165,12 @@ def test_a_constant_has_that_value_and_type(source, value, expected):
 def test_nothing_new_is_defined_but_the_names_given(added, expected):
     before = F + METHOD
     assert holds(before + added, "defines_only", before, names=["new"]) is expected
+
+
+def test_inlining_may_name_a_lambda_that_was_an_argument():
+    before = "def f(x):\n    return apply(lambda y: -y, x)"
+    inlined = "def f(x):\n    step = lambda y: -y\n    return step(x)"
+    assert holds(inlined, "defines_only", before, names=[])
 
 
 def test_what_moves_with_a_renamed_definition_is_not_new():

@@ -18,6 +18,9 @@ def calls_g(body, head="", before=None):
         *("False", "0", "None", "''", "()", "[]", "{}", "not True", "not 1", "1 > 2", "1 - 1"),
         *("x and False", "0 or ''", "TYPE_CHECKING", "not __debug__", "bool(0)", "1 in ()"),
         *("None is not None", "1 == 2 < x"),
+        *("1 // 2", "2 % 2", "1 & 0", "f''", "len('') > 0", "any([])", "range(3, 3)"),
+        *("not __name__", "__name__ == '__main__'", "(0 if True else 1)", "(0 if x else None)"),
+        *("(True and False) == True", "(not 1) is True"),
     ],
 )
 def test_a_call_under_a_test_that_is_always_false_is_dead(test):
@@ -29,6 +32,7 @@ def test_a_call_under_a_test_that_is_always_false_is_dead(test):
     [
         "if True:\n    pass\nelse:\n    g()",
         "while False:\n    g()",
+        "match 1:\n    case 2:\n        g()",
         "for _ in ():\n    g()",
         "for _ in range(0):\n    g()",
         "return False and g()",
@@ -100,6 +104,15 @@ def test_a_call_that_can_never_run_is_dead(body):
         "return sum(g() for _ in x)",
         "return f'{g()}'",
         "yield 1\ng()",
+        "if x % 2:\n    g()",
+        "if 1 // 0:\n    g()",
+        "if f'{x}':\n    g()",
+        "if (x and 0) == 0:\n    g()",
+        "if 0 if x else 1:\n    g()",
+        "for _ in range(0, x):\n    g()",
+        "for _ in range(3, 0, -1):\n    g()",
+        "if sum([], x):\n    g()",
+        "match x:\n    case 2:\n        g()",
     ],
 )
 def test_a_call_that_can_run_is_live(body):

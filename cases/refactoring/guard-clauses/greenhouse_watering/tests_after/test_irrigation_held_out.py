@@ -44,3 +44,9 @@ def test_exactly_enough_water_raises_no_alert():
     controller = reading(30, tank_litres=5)
     assert controller.water(Bed("basil", 40), 0) == 5
     assert (controller.tank_litres, controller.alerts) == (0, [])
+
+
+def test_a_tank_that_reads_below_zero_is_empty():
+    controller = reading(30, tank_litres=-1)
+    assert controller.water(Bed("basil", 40), 0) == 0
+    assert (controller.tank_litres, controller.alerts) == (-1, ["basil: no water"])

@@ -44,3 +44,9 @@ def test_an_upside_down_area_is_empty_and_cannot_be_covered():
 def test_the_download_counts_each_level_once():
     assert download_bytes(FIJI, 0) == 20_000
     assert download_bytes(FIJI, max_zoom=2, tile_bytes=10) == 50
+
+
+def test_every_parameter_goes_by_position_or_by_keyword():
+    assert download_bytes(FIJI, 2, 10) == download_bytes(bounds=FIJI, max_zoom=2, tile_bytes=10)
+    assert tiles_covering(FIJI, 3) == tiles_covering(bounds=FIJI, zoom=3)
+    assert contains(bounds=FIJI, lon=179, lat=-17)

@@ -22,6 +22,7 @@ def test_the_field_answers_only_to_its_new_name():
         '{"station": "pier", "taken": "2024-01-05T06:00:00", "temp": -3.5}',
         '{"humidity": 0, "station": "pier", "taken": "2024-01-05T06:00:00", "temp": 0.0}',
         '{"humidity": 81, "station": "celsius", "taken": "2024-01-05T06:00:00+01:00", "temp": 4}',
+        r'{"station": "troms\u00f8", "taken": "2024-01-05T06:00:00", "temp": -9.0}',
     ],
 )
 def test_an_archived_line_is_written_back_byte_for_byte(line):
