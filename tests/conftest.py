@@ -1,6 +1,7 @@
 """Keeps the suite away from this machine's models, and turns a skip in CI into a failure."""
 
 import os
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -28,6 +29,12 @@ def no_real_models(tmp_path_factory):
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("PATH", f"{CLIENTS}{os.pathsep}{os.environ['PATH']}")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_reaches_children():
+    """A suite started in the background ignores SIGINT, and so would all that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
