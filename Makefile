@@ -16,7 +16,7 @@ demo: $(VENV)
 
 test: lint $(CLIENTS)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
-	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --durations=10 \
+	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=600 --durations=10 \
 		tests $(wildcard cases/*/)
 
 lint: $(VENV)
