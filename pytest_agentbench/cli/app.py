@@ -12,6 +12,7 @@ from pytest_agentbench.cli.import_harbor import harbor
 from pytest_agentbench.cli.listing import list_, schema
 from pytest_agentbench.cli.runs import compare, merge, report
 from pytest_agentbench.cli.scaffolding import init, new
+from pytest_agentbench.cli.score import score
 from pytest_agentbench.cli.seal import seal
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init, new, schema, doctor, freeze, seal, grade, report, compare, merge):
+for command in (init, new, schema, doctor, freeze, seal, grade, score, report, compare, merge):
     app.command()(command)
 app.command("list")(list_)
 app.add_typer(export, name="export")

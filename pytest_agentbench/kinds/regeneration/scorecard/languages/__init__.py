@@ -1,0 +1,16 @@
+"""A file per language. A new one is a `Reader`, listed here."""
+
+from pytest_agentbench.kinds.regeneration.scorecard.languages.python import Python
+from pytest_agentbench.kinds.regeneration.scorecard.reading.reader import Reader
+from pytest_agentbench.values.errors import BadInput, nearest
+
+LANGUAGES: tuple[type[Reader], ...] = (Python,)
+
+
+def language_named(name: str) -> type[Reader]:
+    """Return the reader of a language, by its name or an alias."""
+    for reader in LANGUAGES:
+        if name.lower() in (reader.name, *reader.aliases):
+            return reader
+    known = (each for reader in LANGUAGES for each in (reader.name, *reader.aliases))
+    raise BadInput(f"Unknown language {name!r}. {nearest(name, known)}")

@@ -1,0 +1,179 @@
+"""The contract of a language."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from pytest_agentbench.kinds.regeneration.scorecard.reading.claims import Claims
+from pytest_agentbench.kinds.regeneration.scorecard.reading.flow import Binding, Flow, Step
+from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Grammar, Source
+from pytest_agentbench.kinds.regeneration.scorecard.reading.terms import Term
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Parameter = tuple[str, int, tuple[Step, ...]]
+"""A name, the place of the argument that it comes from, and the steps into that argument."""
+
+
+def words(names: str) -> frozenset[str]:
+    """Return the names in a text, which is easier to read than a long list of strings."""
+    return frozenset(names.split())
+
+
+class Idioms(NamedTuple):
+    """How a language spells what the shared rules look for. Each is a set of last names."""
+
+    partial: frozenset[str]
+    """Calls that look for a piece in a text."""
+    regex: frozenset[str]
+    """Those among them whose piece is a regular expression."""
+    compilers: frozenset[str]
+    """Calls that make a regular expression of a text."""
+    equal: frozenset[str]
+    """Calls that are true of equal values."""
+    messages: frozenset[str]
+    """Members that are an error's text, whatever they are read from."""
+    printers: frozenset[str]
+    """Calls and members that give an error's text, if applied to an error."""
+    carriers: frozenset[str]
+    """Calls and members that hand on their receiver or first argument in another form."""
+    joiners: frozenset[str]
+    """Calls that build a text of their arguments."""
+    digests: re.Pattern[str]
+    """The dotted names of standard hashes, MACs and encoders."""
+    digest_words: re.Pattern[bytes]
+    """What a file that uses one must contain. It only saves time."""
+    containers: frozenset[str] = frozenset()
+    """Calls that make a group of their arguments."""
+    catchers: frozenset[str] = frozenset()
+    """Calls that return an error that was thrown."""
+    differences: frozenset[str] = frozenset()
+    """Calls that give "" or 0 for equal values."""
+
+
+class Reader(ABC):
+    """Reads one test file.
+
+    A language's query captures `@callee` (the last name of what is called), `@scope` (functions),
+    `@function` (their names), `@binding` (what gives a name a value) and `@return` (results).
+    """
+
+    name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    suffixes: ClassVar[tuple[str, ...]]
+    inapplicable: ClassVar[tuple[str, ...]] = ()
+    """Axes that have no meaning in the language."""
+    idioms: ClassVar[Idioms]
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = source.text
+        self.add = source.add
+        self.callees = source.by_text("callee")
+        self.records: dict[str, list[str]] = {}
+        """The types that the file declares, with their fields in order."""
+        self.flow = Flow(self)
+        self.claims = Claims(self)
+        self._calls: dict[str, list[Term]] = {}
+
+    @staticmethod
+    @abstractmethod
+    def grammar(file: str) -> Grammar:
+        """Return the grammar for a file."""
+
+    @staticmethod
+    @abstractmethod
+    def is_test_file(path: PurePosixPath) -> bool:
+        """Return whether a path, which starts with the target's own name, is of the suite."""
+
+    @abstractmethod
+    def read(self) -> None:
+        """Count the tests, add A.2, C.1, C.2 and D.2, and hand each assertion to `claims`."""
+
+    @abstractmethod
+    def lower(self, node: Node | None) -> Term:
+        """Return an expression as a term."""
+
+    @abstractmethod
+    def call_of(self, callee: Node) -> Node | None:
+        """Return the call that a `@callee` belongs to."""
+
+    @abstractmethod
+    def bindings(self, node: Node) -> Iterable[Binding]:
+        """Return the names that a `@binding` gives values to."""
+
+    @abstractmethod
+    def parameters(self, function: Node) -> Iterable[Parameter]:
+        """Return the parameters of a `@scope`."""
+
+    def arguments(self, function: Node, place: int, name: str) -> Sequence[Term]:
+        """Return what a parameter is given. A language adds its tables to the file's calls."""
+        called = self.text(function.child_by_field_name("name"))
+        return [each.part(place, name) for each in self.calls(called)]
+
+    def result(self, function: Term) -> Term:
+        """Return the expression that is a function's whole body."""
+        return Term("other", None)
+
+    def is_shared(self, binding: Node) -> bool:
+        """Return whether other functions see a binding, as they do one made in a set-up."""
+        return False
+
+    def is_error(self, name: Term) -> bool:
+        """Return whether a name is bound to an error by syntax, whatever it is called."""
+        return False
+
+    def digest(self, call: Term) -> str | None:
+        """Return the name of the hash, MAC or encoder that a call runs."""
+        dotted = call.dotted
+        return dotted if self.idioms.digests.fullmatch(dotted) else None
+
+    def builds(self, term: Term) -> bool:
+        """Return whether a call looks like that of a constructor."""
+        return term.kind == "call" and term.name[:1].isupper()
+
+    def constructs(self, term: Term) -> bool:
+        """Return whether a term makes an object of a type that is not the file's own."""
+        return self.builds(term) and term.name not in self.records
+
+    def as_group(self, call: Term) -> Term | None:
+        """Return a call as a group, if all that it does is hold its arguments."""
+        if call.name in self.idioms.containers:
+            return Term("group", call.node, "", None, call.parts)
+        if (fields := self.records.get(call.name)) is None:
+            return None
+        for part, field in zip(call.parts, fields, strict=False):
+            part.label = part.label or field
+        return Term("group", call.node, call.name, None, call.parts)
+
+    def functions(self, name: str) -> list[Node]:
+        """Return the file's functions of this name."""
+        return [node.parent for node in self._function_names.get(name, ()) if node.parent]
+
+    @cached_property
+    def _function_names(self) -> dict[str, list[Node]]:
+        return self.source.by_text("function")
+
+    def calls(self, name: str) -> list[Term]:
+        """Return the calls whose callee has this last name."""
+        if name not in self._calls:
+            self._calls[name] = [self._call(name, node) for node in self.callees.get(name, ())]
+        return self._calls[name]
+
+    def each_call(self, names: Iterable[str], judge: Callable[[Term], object]) -> None:
+        """Judge each call whose callee has one of these last names."""
+        for name in sorted(self.callees.keys() & names):
+            self.source.each(self.callees[name], lambda node, n=name: judge(self._call(n, node)))  # type: ignore[misc]
+
+    def _call(self, name: str, callee: Node) -> Term:
+        term = self.lower(self.call_of(callee))
+        # See `suffixed`: the call may be the last operand of what its node spans.
+        while term.kind in ("not", "binary"):
+            term = term.base or term.parts[1]
+        return term

@@ -1,0 +1,159 @@
+"""A parsed test file, and where what is found in it goes."""
+
+from __future__ import annotations
+
+import importlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from operator import attrgetter
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from pytest_agentbench.values.errors import BadInput
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node, Query
+
+T = TypeVar("T")
+_EXCERPT_BYTES = 100
+
+
+class Grammar(NamedTuple):
+    """Where a tree-sitter grammar is installed, and the one query that we run on its trees."""
+
+    module: str
+    query: str
+    function: str = "language"
+
+
+class Hit(NamedTuple):
+    """A finding, before the whole suite is known."""
+
+    axis: str
+    file: str
+    line: int
+    offset: int
+    text: str
+    unless_defined: str
+    """A name that cancels the hit if it turns out to be the suite's own."""
+
+
+@dataclass
+class Suite:
+    """What the files of a suite have to know of each other, and what they add up to."""
+
+    files: list[PurePosixPath]
+    library: set[str]
+    defined: set[str] = field(default_factory=set)
+    """The private names that the suite itself defines."""
+    tests: int = 0
+    hits: list[Hit] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def modules(self) -> set[str]:
+        """The names of the suite's own files and folders."""
+        return {name for file in self.files for name in (file.stem, *file.parent.parts)}
+
+    @cached_property
+    def test_modules(self) -> set[str]:
+        """Those of them that cannot be the library's, as a folder around the tests can."""
+        return {file.stem for file in self.files} | {"test", "tests"}
+
+
+@cache
+def compiled(grammar: Grammar) -> tuple[Language, Query]:
+    """Load a grammar and compile its query, once."""
+    from tree_sitter import Language, Query
+
+    try:
+        module = importlib.import_module(grammar.module)
+    except ImportError:
+        raise BadInput(
+            f"Scoring this suite needs {grammar.module.replace('_', '-')}, from the extra `score`. "
+            "Install it with: pip install 'pytest-agentbench[score]'"
+        ) from None
+    language = Language(getattr(module, grammar.function)())
+    return language, Query(language, grammar.query)
+
+
+class Source:
+    """One file's tree, with the nodes that its grammar's query captured."""
+
+    def __init__(self, file: str, code: bytes, grammar: Grammar, suite: Suite) -> None:
+        from tree_sitter import Parser, QueryCursor
+
+        self.file, self.code, self.suite = file, code, suite
+        language, query = compiled(grammar)
+        self.root = Parser(language).parse(code).root_node
+        self._captures = QueryCursor(query).captures(self.root)
+        self._seen: set[tuple[str, int, int]] = set()
+        self._warned: set[str] = set()
+        if self.root.has_error:
+            line = _first_error(self.root).start_point[0] + 1
+            self.warn(f"a parse error at line {line}; scored as far as it could be read")
+
+    def captured(self, name: str) -> list[Node]:
+        """Return the nodes captured as `@name`, in the order of the file."""
+        nodes = self._captures.get(name, [])
+        nodes.sort(key=attrgetter("start_byte"))
+        return nodes
+
+    def by_text(self, name: str) -> dict[str, list[Node]]:
+        """Return the nodes captured as `@name`, grouped by their text."""
+        groups, code = defaultdict(list), self.code
+        for node in self._captures.get(name, ()):
+            groups[code[node.start_byte : node.end_byte]].append(node)
+        return {text.decode(errors="replace"): nodes for text, nodes in groups.items()}
+
+    def text(self, node: Node | None) -> str:
+        """Return the code of a node. A tree with errors may lack any node, which gives ""."""
+        if node is None:
+            return ""
+        return self.code[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def add(self, axis: str, node: Node | None, unless_defined: str = "") -> None:
+        """Count a node on an axis, once however often it is reached."""
+        if node is None:
+            return
+        start, end = node.start_byte, node.end_byte
+        if (axis, start, end) not in self._seen:
+            self._seen.add((axis, start, end))
+            excerpt = self.code[start : min(end, start + _EXCERPT_BYTES)].decode(errors="ignore")
+            line, text = node.start_point[0] + 1, " ".join(excerpt.split())
+            self.suite.hits.append(Hit(axis, self.file, line, start, text, unless_defined))
+
+    def warn(self, problem: str) -> None:
+        """Say once that this file's counts may be off."""
+        if problem not in self._warned:
+            self._warned.add(problem)
+            self.suite.warnings.append(f"{self.file}: {problem}.")
+
+    def each(self, items: Iterable[T], judge: Callable[[T], object]) -> None:
+        """Judge every item, so that one too deep to follow costs no other its count."""
+        for item in items:
+            try:
+                judge(item)
+            except RecursionError:
+                self.warn("an expression is nested too deeply to follow, and is not counted")
+
+
+def children(node: Node | None) -> list[Node]:
+    """Return a node's named children, without the comments that can stand anywhere."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def child(node: Node | None, *types: str) -> Node | None:
+    """Return the first child of one of these types."""
+    for each in node.named_children if node else ():
+        if each.type in types:
+            return each
+    return None
+
+
+def _first_error(node: Node) -> Node:
+    while not node.is_error and (inner := next((c for c in node.children if c.has_error), None)):
+        node = inner
+    return node

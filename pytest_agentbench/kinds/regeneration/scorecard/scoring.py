@@ -1,0 +1,105 @@
+"""From a folder to its scorecard."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+
+from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, Finding, Scorecard
+from pytest_agentbench.kinds.regeneration.scorecard.languages import LANGUAGES, language_named
+from pytest_agentbench.kinds.regeneration.scorecard.reading.reader import Reader
+from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Source, Suite
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.values.text import storable
+
+VERSION = "1"
+"""Raised whenever a change to the rules can change a count."""
+
+_SKIPPED = {"node_modules", "vendor", ".git", ".build", "__pycache__", "site-packages"}
+
+
+def score(folder: Path, language: str | None = None, *, library: Collection[str] = ()) -> Scorecard:
+    """Return the scorecard of the test files under `folder`.
+
+    With no `language`, it is the one with the most test files. `library` names the subject's
+    import roots; with none, any import that is not the suite's or a standard one may be it.
+    A test file that cannot be read is `BadInput`: to leave it out would hide its findings.
+    """
+    paths = list(_files(folder))
+    reader = language_named(language) if language else _likeliest(folder, paths)
+    files = _matching(folder, paths, reader) if reader else []
+    suite = Suite(files=[_own_name(folder) / file for file in files], library=set(library))
+    lines = 0
+    for file in files if reader else ():
+        assert reader is not None
+        text = read_text(folder / file)
+        lines += text.count("\n") + (text[-1:] not in ("", "\n"))
+        grammar = reader.grammar(file)
+        reader(Source(storable(file), text.encode(), grammar, suite)).read()
+    hits = sorted(hit for hit in suite.hits if hit.unless_defined not in suite.defined)
+    counts = Counter(hit.axis for hit in hits)
+    axes: dict[str, int | float | None] = {name: counts[name] for name in AXES}
+    for name, total, digits in (
+        ("B.1", counts["B.1"], 3),
+        ("D.1", lines, 2),
+        ("D.2", counts["D.2"], 3),
+    ):
+        axes[name] = round(total / suite.tests, digits) if suite.tests else None
+    axes.update(dict.fromkeys(reader.inapplicable if reader else ()))
+    return Scorecard(
+        version=VERSION,
+        language=reader.name if reader else None,
+        files=len(files),
+        tests=suite.tests,
+        lines=lines,
+        axes=axes,
+        fixed_vectors=counts["B.1"],
+        findings=tuple(
+            Finding(axis=hit.axis, file=hit.file, line=hit.line, text=hit.text) for hit in hits
+        ),
+        warnings=tuple(suite.warnings),
+    )
+
+
+def test_files(folder: Path, language: str) -> list[str]:
+    """Return the files of the suite, support files too, sorted and relative to `folder`."""
+    return _matching(folder, list(_files(folder)), language_named(language))
+
+
+# Else pytest collects it from any test module that imports it.
+test_files.__test__ = False  # type: ignore[attr-defined]
+
+
+def _files(folder: Path) -> Iterator[str]:
+    """Yield the files under `folder`. Links are not followed, since they may lead out of it."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder}: there is no such folder.")
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            with os.scandir(folder / prefix) as listing:
+                entries = [entry for entry in listing if not entry.is_symlink()]
+        except OSError as error:
+            raise BadInput(f"{folder / prefix}: {error.strerror}.") from None
+        for entry in entries:
+            if not entry.is_dir():
+                yield prefix + entry.name
+            elif entry.name not in _SKIPPED:
+                pending.append(f"{prefix}{entry.name}/")
+
+
+def _own_name(folder: Path) -> PurePosixPath:
+    return PurePosixPath(Path(os.path.normpath(folder.absolute())).name)
+
+
+def _matching(folder: Path, paths: list[str], reader: type[Reader]) -> list[str]:
+    top = _own_name(folder)
+    candidates = (path for path in paths if path.endswith(reader.suffixes))
+    return sorted(path for path in candidates if reader.is_test_file(top / path))
+
+
+def _likeliest(folder: Path, paths: list[str]) -> type[Reader] | None:
+    sizes = {reader: len(_matching(folder, paths, reader)) for reader in LANGUAGES}
+    return max(sizes, key=sizes.__getitem__) if any(sizes.values()) else None
