@@ -37,7 +37,12 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
         lines += text.count("\n") + (text[-1:] not in ("", "\n"))
         grammar = reader.grammar(file)
         reader(Source(storable(file), text.encode(), grammar, suite)).read()
-    hits = sorted(hit for hit in suite.hits if hit.unless_defined not in suite.defined)
+    hits = sorted(
+        hit
+        for hit in suite.hits
+        if hit.unless_defined not in suite.defined
+        and (not hit.if_defined or hit.if_defined in suite.defined)
+    )
     counts = Counter(hit.axis for hit in hits)
     axes: dict[str, int | float | None] = {name: counts[name] for name in AXES}
     for name, total, digits in (

@@ -1,10 +1,14 @@
 """A file per language. A new one is a `Reader`, listed here."""
 
+from pytest_agentbench.kinds.regeneration.scorecard.languages.go import Go
+from pytest_agentbench.kinds.regeneration.scorecard.languages.javascript import JavaScript
+from pytest_agentbench.kinds.regeneration.scorecard.languages.kotlin import Kotlin
 from pytest_agentbench.kinds.regeneration.scorecard.languages.python import Python
+from pytest_agentbench.kinds.regeneration.scorecard.languages.swift import Swift
 from pytest_agentbench.kinds.regeneration.scorecard.reading.reader import Reader
 from pytest_agentbench.values.errors import BadInput, nearest
 
-LANGUAGES: tuple[type[Reader], ...] = (Python,)
+LANGUAGES: tuple[type[Reader], ...] = (Python, JavaScript, Go, Kotlin, Swift)
 
 
 def language_named(name: str) -> type[Reader]:

@@ -105,10 +105,10 @@ class Claims:
         elif kind == "binary" and name == "in":
             piece, whole = condition.parts
             if not self.partial(condition.node, whole, piece) and truth:
-                self._among(at, piece, whole)
+                self.among(at, piece, whole)
         elif kind == "call" and name in self._idioms.partial:
             if truth and condition.base:
-                self._among(at, condition.part(0), condition.base)
+                self.among(at, condition.part(0), condition.base)
         elif kind == "call" and name in ("any", "some", "all"):
             self._quantified(at, condition, truth)
 
@@ -222,7 +222,8 @@ class Claims:
             for part in [term.base] if term.base else term.parts:
                 yield from self._searches(part)
 
-    def _among(self, at: Node | None, actual: Term, collection: Term) -> None:
+    def among(self, at: Node | None, actual: Term, collection: Term) -> None:
+        """Count a claim that a value is in a collection."""
         if self.is_wording(actual):
             for value in self._values(collection):
                 self.one_of(at, actual, value.parts if value.kind == "group" else ())

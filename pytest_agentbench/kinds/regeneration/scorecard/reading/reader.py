@@ -156,6 +156,23 @@ class Reader(ABC):
         """Return the file's functions of this name."""
         return [node.parent for node in self._function_names.get(name, ()) if node.parent]
 
+    def returned(self, name: str) -> list[Term]:
+        """Return the results of the file's functions of this name."""
+        results: list[Term] = []
+        for function in self.functions(name):
+            nodes = self._returns.get(function, ())
+            results += (
+                map(self.lower, nodes) if nodes else [self.result(Term("function", function))]
+            )
+        return results
+
+    @cached_property
+    def _returns(self) -> dict[Node | None, list[Node]]:
+        returns: dict[Node | None, list[Node]] = {}
+        for node in self.source.captured("return"):
+            returns.setdefault(self.flow.scope_of(node), []).append(node)
+        return returns
+
     @cached_property
     def _function_names(self) -> dict[str, list[Node]]:
         return self.source.by_text("function")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -20,8 +19,6 @@ class Recomputing:
         self._possible = reader.idioms.digest_words.search(reader.source.code) is not None
         self._known: dict[Term, frozenset[str]] = {}
         self._returned: dict[str, frozenset[str]] = {}
-        self._returns = reader.source.captured("return") if self._possible else []
-        self._places = [node.start_byte for node in self._returns]
 
     def reaches(self, actual: Term, expected: Term) -> bool:
         """Return whether one side is recomputed and the other is the library's to get right."""
@@ -65,14 +62,5 @@ class Recomputing:
     def _returned_by(self, name: str) -> frozenset[str]:
         if name not in self._returned:
             self._returned[name] = frozenset()
-            reader, results = self._reader, []
-            for function in reader.functions(name):
-                first = bisect_left(self._places, function.start_byte)
-                last = bisect_left(self._places, function.end_byte)
-                results += [
-                    reader.lower(node)
-                    for node in self._returns[first:last]
-                    if reader.flow.scope_of(node) == function
-                ] or [reader.result(Term("function", function))]
-            self._returned[name] = self._union(results)
+            self._returned[name] = self._union(self._reader.returned(name))
         return self._returned[name]

@@ -38,6 +38,8 @@ class Hit(NamedTuple):
     text: str
     unless_defined: str
     """A name that cancels the hit if it turns out to be the suite's own."""
+    if_defined: str
+    """A name without which, among the suite's own, the hit is cancelled."""
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Suite:
     files: list[PurePosixPath]
     library: set[str]
     defined: set[str] = field(default_factory=set)
-    """The private names that the suite itself defines."""
+    """The private names and the mock types that the suite itself defines."""
     tests: int = 0
     hits: list[Hit] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -114,7 +116,9 @@ class Source:
             return ""
         return self.code[node.start_byte : node.end_byte].decode(errors="replace")
 
-    def add(self, axis: str, node: Node | None, unless_defined: str = "") -> None:
+    def add(
+        self, axis: str, node: Node | None, *, unless_defined: str = "", if_defined: str = ""
+    ) -> None:
         """Count a node on an axis, once however often it is reached."""
         if node is None:
             return
@@ -123,7 +127,9 @@ class Source:
             self._seen.add((axis, start, end))
             excerpt = self.code[start : min(end, start + _EXCERPT_BYTES)].decode(errors="ignore")
             line, text = node.start_point[0] + 1, " ".join(excerpt.split())
-            self.suite.hits.append(Hit(axis, self.file, line, start, text, unless_defined))
+            self.suite.hits.append(
+                Hit(axis, self.file, line, start, text, unless_defined, if_defined)
+            )
 
     def warn(self, problem: str) -> None:
         """Say once that this file's counts may be off."""
