@@ -16,6 +16,7 @@ from pytest_agentbench.values.text import storable
 VERSION = "1"
 """Raised whenever a change to the rules can change a count."""
 
+_HELPER_DEPTH = 3
 _SKIPPED = {"node_modules", "vendor", ".git", ".build", "__pycache__", "site-packages"}
 
 
@@ -30,13 +31,7 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
     reader = language_named(language) if language else _likeliest(folder, paths)
     files = _matching(folder, paths, reader) if reader else []
     suite = Suite(files=[_own_name(folder) / file for file in files], library=set(library))
-    lines = 0
-    for file in files if reader else ():
-        assert reader is not None
-        text = read_text(folder / file)
-        lines += text.count("\n") + (text[-1:] not in ("", "\n"))
-        grammar = reader.grammar(file)
-        reader(Source(storable(file), text.encode(), grammar, suite)).read()
+    lines = _read(folder, files, reader, suite) if reader else 0
     hits = sorted(
         hit
         for hit in suite.hits
@@ -63,7 +58,7 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
         findings=tuple(
             Finding(axis=hit.axis, file=hit.file, line=hit.line, text=hit.text) for hit in hits
         ),
-        warnings=tuple(suite.warnings),
+        warnings=tuple(sorted(suite.warnings)),
     )
 
 
@@ -74,6 +69,34 @@ def test_files(folder: Path, language: str) -> list[str]:
 
 # Else pytest collects it from any test module that imports it.
 test_files.__test__ = False  # type: ignore[attr-defined]
+
+
+def _read(folder: Path, files: list[str], language: type[Reader], suite: Suite) -> int:
+    """Read every file into `suite`, and return how many lines they have."""
+
+    def opened(file: str) -> Reader:
+        code = read_text(folder / file).encode()
+        return language(Source(storable(file), code, language.grammar(file), suite))
+
+    lines, called = 0, {}
+    for file in files:
+        reader = opened(file)
+        reader.read()
+        code = reader.source.code
+        lines += code.count(b"\n") + (code[-1:] not in (b"", b"\n"))
+        called[file] = {name for name in reader.callees if not reader.functions(name)}
+    # Only now do we know which functions assert. The few files that call those of another are
+    # parsed again, since to keep every tree would take 30 times the suite's size.
+    followed: set[tuple[str, int, str]] = set()
+    for _ in range(_HELPER_DEPTH):
+        fresh = suite.expecting - followed
+        followed |= fresh
+        for file in files if fresh else ():
+            if wanted := [each for each in fresh if each[0] in called[file]]:
+                reader = opened(file)
+                for each in wanted:
+                    reader.follow(*each)
+    return lines
 
 
 def _files(folder: Path) -> Iterator[str]:

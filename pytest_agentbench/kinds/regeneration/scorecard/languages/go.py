@@ -34,7 +34,7 @@ _QUERY = f"""
 (func_literal) @scope
 [(short_var_declaration) (assignment_statement) (var_spec) (const_spec) (range_clause)] @binding
 (return_statement (expression_list . (_) @return))
-(type_spec type: (struct_type)) @struct
+(type_spec type: (struct_type)) @class
 (composite_literal type: [(type_identifier) (qualified_type)] @made)
 (if_statement condition: (_) @refused consequence: {_FAILS})
 (if_statement condition: (_) @required alternative: {_FAILS})
@@ -60,8 +60,9 @@ class Go(Reader):
         equal=words("Equal DeepEqual EqualFold"),
         messages=words("Error"),
         printers=words("Sprint Sprintf"),
-        carriers=words("string ToLower ToUpper TrimSpace DecodeString int64 uint64 uint32"),
-        joiners=words("Sprint Sprintf Join append"),
+        carriers=frozenset(),
+        wrappers=words("string ToLower ToUpper TrimSpace DecodeString Join int64 uint64 uint32"),
+        joiners=words("Sprint Sprintf append"),
         digests=re.compile(
             r"(md5|sha1|sha256|sha512|sha3|hmac|crc32|crc64|adler32|fnv)\.(New|Sum|Checksum)\w*"
             r"|(hex|base(32|64)\.\w+)\.EncodeToString|url\.(Query|Path)Escape"
@@ -80,11 +81,7 @@ class Go(Reader):
 
     def read(self) -> None:
         source, claims = self.source, self.claims
-        for node in source.captured("struct"):
-            name = self.text(node.child_by_field_name("name"))
-            self.records[name] = self._fields(node.child_by_field_name("type"))
-            if "mock.Mock" in self.records[name]:
-                source.suite.defined.add(name)
+        source.suite.defined |= {name for name, has in self.records.items() if "mock.Mock" in has}
         for node in source.captured("scope"):
             name = self.text(node.child_by_field_name("name"))
             source.suite.tests += name != "TestMain" and _TEST.fullmatch(name) is not None
@@ -106,7 +103,8 @@ class Go(Reader):
             return
         # `assert.Equal(t, …)` takes the test first; a suite's and `assert.New(t)`'s methods do not.
         is_package = owner.kind == "name" and self.flow.values(owner)[0] is owner
-        skip = parts[0].name in ("t", "T") or (is_package and owner.name in ("assert", "require"))
+        is_test = (parts[0].kind, parts[0].name) in (("name", "t"), ("call", "T"))
+        skip = is_test or (is_package and owner.name in ("assert", "require"))
         first, second = term.part(skip), term.part(skip + 1)
         name, at, claims = term.name.removesuffix("f"), term.node, self.claims
         if name in ("True", "False", "Assert"):
@@ -162,6 +160,9 @@ class Go(Reader):
 
     def as_group(self, call: Term) -> Term | None:
         return None
+
+    def fields(self, record: Node) -> list[str]:
+        return self._fields(record.child_by_field_name("type"))
 
     def call_of(self, callee: Node) -> Node | None:
         parent = callee.parent

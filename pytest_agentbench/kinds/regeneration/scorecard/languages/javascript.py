@@ -42,7 +42,7 @@ _EQUAL = words(
 )
 _PINS = words(
     "toMatchInlineSnapshot toThrowErrorMatchingInlineSnapshot toHaveBeenCalledWith "
-    "toHaveBeenLastCalledWith toBeCalledWith toContainEqual"
+    "toHaveBeenLastCalledWith toBeCalledWith"
 )
 _PARTIAL = words("toContain toMatch contain contains include includes match matches string")
 _THROWS = words("toThrow toThrowError throw throws Throw rejects rejectedWith isRejected")
@@ -78,8 +78,9 @@ class JavaScript(Reader):
         equal=words("equals isDeepStrictEqual isEqual"),
         messages=words("message"),
         printers=words("String toString stack"),
-        carriers=words("from toLowerCase toUpperCase trim objectContaining freeze"),
-        joiners=words("concat join String"),
+        carriers=words("toLowerCase toUpperCase trim join"),
+        wrappers=words("from objectContaining freeze"),
+        joiners=words("concat String"),
         digests=re.compile(
             r"(.*\.)?(createHash|createHmac|pbkdf2Sync|subtle\.(digest|sign)|crypto\.hash)"
             r"|btoa|encodeURI(Component)?"
@@ -104,6 +105,10 @@ class JavaScript(Reader):
     def read(self) -> None:
         source = self.source
         self._imported = dict(self._imports())
+        # A bare `expect(x)` is read with its matcher; only supertest's `.expect(…)` stands alone.
+        self.callees["expect"] = [
+            n for n in self.callees.get("expect", ()) if n.type != "identifier"
+        ]
         self.each_call(_TESTS | _MODIFIERS, self._test)
         self.each_call(_EQUAL | _PINS | _PARTIAL | _THROWS | _OTHERS, self._assertion)
         self.each_call(self.idioms.partial, self.claims.search)
@@ -154,12 +159,14 @@ class JavaScript(Reader):
             if any(link.kind == "call" for link in links):  # supertest
                 given = [part for part in term.parts if part.kind != "function"]
                 self.claims.pins(Term("group", term.node, parts=given[-1:]))
-            return None
+            return
         for link in links:
             if link.kind == "call" and link.name in ("expect", "soft"):
-                return self._matcher(term, link.part(0), term.parts, truth)
+                self._matcher(term, link.part(0), term.parts, truth)
+                return
             if link.name == "should" and link.base:
-                return self._matcher(term, link.base, term.parts, truth)
+                self._matcher(term, link.base, term.parts, truth)
+                return
         if not links or _ASSERTER.fullmatch(links[0].name):
             self._matcher(term, term.part(0), term.parts[1:], truth, fluent=False)
 
@@ -192,14 +199,18 @@ class JavaScript(Reader):
 
     def _throws(self, term: Term, given: Sequence[Term], fluent: bool) -> None:
         # After the error's type, Chai takes a piece of its text, and the others a note on failure.
-        is_chai = fluent or self._imported.get(term.root.name, "chai") == "chai"
+        root = term.root.name
+        is_chai = fluent or (
+            root in ("assert", "chai") and self._imported.get(root, "chai") == "chai"
+        )
         is_tape = not fluent and "assert" not in term.dotted and term.base is not None
-        for place, piece in enumerate(given[: 2 if is_chai and not is_tape else 1]):
+        for place, piece in enumerate(given[: 2 if is_chai else 1]):
             for value in self.flow.values(piece):
                 is_text = value.kind in ("text", "template") and not is_tape
                 if is_text or value.kind == "pattern" or value.name == "RegExp":
-                    return self.claims.wording(term.node, piece)
-            if place == 0:
+                    self.claims.wording(term.node, piece)
+                    return
+            if place == 0 and all(v.kind != "text" for v in self.flow.values(piece)):
                 self.claims.pins(piece)
                 self._partial_message(term.node, piece)
 

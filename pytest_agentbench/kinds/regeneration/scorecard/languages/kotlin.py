@@ -33,7 +33,7 @@ _QUERY = """
 (lambda_literal) @scope
 [(property_declaration) (for_statement)] @binding
 (return_expression (_) @return)
-(annotation) @annotation
+(annotation [(user_type) (constructor_invocation)] @annotation)
 (class_declaration (primary_constructor)) @class
 """
 _TESTS = words("Test ParameterizedTest RepeatedTest TestFactory TestTemplate")
@@ -86,18 +86,17 @@ class Kotlin(Reader):
         printers=words("toString"),
         carriers=words(
             "trimIndent trimMargin trim lowercase uppercase orEmpty toByteArray encodeToByteArray "
-            "decodeHex encodeUtf8 assertNotNull requireNotNull shouldNotBeNull"
+            "decodeHex encodeUtf8 shouldNotBeNull"
         ),
+        wrappers=words("assertNotNull requireNotNull"),
         joiners=words("String format"),
         digests=re.compile(
             r"(.*\.)?((MessageDigest|Mac)\.getInstance|Base64\.(\w+\.)*encode\w*"
             r"|URLEncoder\.encode|CRC32|DigestUtils\.\w+)"
         ),
         digest_words=re.compile(rb"Digest|Mac|Base64|URLEncoder|CRC32"),
-        containers=words(
-            "listOf mutableListOf setOf arrayOf mapOf mutableMapOf sequenceOf Pair Triple row of "
-            "arguments"
-        ),
+        containers=words("listOf mutableListOf setOf arrayOf Pair Triple row of arguments"),
+        maps=words("mapOf mutableMapOf"),
         catchers=words("assertFailsWith assertFails assertThrows shouldThrow exceptionOrNull"),
     )
 
@@ -112,15 +111,11 @@ class Kotlin(Reader):
 
     def read(self) -> None:
         source = self.source
-        for node in source.captured("class"):
-            fields = children(child(child(node, "primary_constructor"), "class_parameters"))
-            name = self.text(node.child_by_field_name("name"))
-            self.records[name] = [self.text(child(each, "identifier")) for each in fields]
         tests = set()
         for node in source.captured("annotation"):
             name = self._annotation(node).name
             if name in _TESTS:
-                tests.add(node.parent)
+                tests.add(node.parent and node.parent.parent)
             if name in _ANNOTATIONS:
                 self.add(_ANNOTATIONS[name], node)
             elif name == "Testcontainers":
@@ -139,9 +134,8 @@ class Kotlin(Reader):
         self._reflection()
 
     def _annotation(self, node: Node) -> Term:
-        invocation = child(node, "constructor_invocation")
-        name = self.text(child(invocation or node, "user_type")).rpartition(".")[2]
-        return Term("call", node, name, None, lambda: self._arguments(invocation))
+        name = self.text(child(node, "user_type") or node).rpartition(".")[2]
+        return Term("call", node, name, None, lambda: self._arguments(node))
 
     def _leaf(self, term: Term) -> None:
         has_body = bool(term.parts) and term.parts[-1].kind == "function"
@@ -197,16 +191,16 @@ class Kotlin(Reader):
     def _assertion(self, term: Term) -> None:
         name, at, claims = term.name, term.node, self.claims
         if term.kind != "call":
-            return None
+            return
         if name in _EQUAL:
-            return claims.equal(at, term.part(1, "actual"), term.part(0, "expected"))
-        if name in ("assertTrue", "assertFalse", "assert"):
+            claims.equal(at, term.part(1, "actual"), term.part(0, "expected"))
+        elif name in ("assertTrue", "assertFalse", "assert"):
             condition = next(
                 (p for p in term.parts if p.kind not in ("text", "template")), term.part(0)
             )
             condition = self.result(condition) if condition.kind == "function" else condition
-            return claims.holds(at, condition, name != "assertFalse")
-        if name == "assertContains":
+            claims.holds(at, condition, name != "assertFalse")
+        elif name == "assertContains":
             if not claims.partial(at, term.part(0), term.part(1)):
                 claims.among(at, term.part(1), term.part(0))
         elif _WORDING.fullmatch(name):
@@ -248,6 +242,10 @@ class Kotlin(Reader):
             if expected.name in ("contain", "include", "startWith", "endWith", "match", "or"):
                 claims.partial(at, subject, expected.part(0), regex=expected.name == "match")
 
+    def fields(self, record: Node) -> list[str]:
+        listed = children(child(child(record, "primary_constructor"), "class_parameters"))
+        return [self.text(child(each, "identifier")) for each in listed]
+
     def call_of(self, callee: Node) -> Node | None:
         node = callee.parent
         node = node.parent if node and node.type == "navigation_expression" else node
@@ -283,7 +281,7 @@ class Kotlin(Reader):
         if function.type == "lambda_literal":
             return self._rows(self.lower(function.parent and function.parent.parent), place)
         found = list(super().arguments(function, place, name))
-        for node in children(child(function, "modifiers")):
+        for node in (n for each in children(child(function, "modifiers")) for n in children(each)):
             mark = self._annotation(node)
             given = [v for p in mark.parts for v in (p.parts if p.kind == "group" else [p])]
             if mark.name == "ValueSource":
@@ -305,7 +303,7 @@ class Kotlin(Reader):
         if user.name in ("forEach", "map") and user.base and place == 0:
             return flow.select(flow.values(user.base), (EACH,))
         if user.name == "withData":
-            return flow.select(given, (EACH,)) if len(given) == 1 else given
+            return flow.select(given, (EACH,)) if [v.name for v in given] == [""] else given
         if user.name == "forAll":
             table = [
                 v for part in (user.base.parts if user.base else ()) for v in flow.values(part)
@@ -389,10 +387,3 @@ class Kotlin(Reader):
             if holes := holes + [Term("name", node, n) for n in _INTERPOLATED.findall(content)]:
                 return Term("template", node, parts=holes)
         return Term("text", node, content)
-
-    def as_group(self, call: Term) -> Term | None:
-        if call.name not in ("mapOf", "mutableMapOf"):
-            return super().as_group(call)
-        # A map's keys are no vectors, in any language.
-        rows = [Term("group", p.node, parts=[Term("other", None), p.part(1)]) for p in call.parts]
-        return Term("group", call.node, parts=rows)

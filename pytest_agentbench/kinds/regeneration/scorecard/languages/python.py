@@ -66,11 +66,9 @@ class Python(Reader):
         equal=words("compare_digest"),
         messages=words("exconly"),
         printers=words("str repr args message msg strerror"),
-        carriers=words(
-            "encode decode lower upper casefold strip rstrip lstrip dedent fromhex bytes "
-            "bytearray approx"
-        ),
-        joiners=words("str join format"),
+        carriers=words("encode decode lower upper casefold strip rstrip lstrip"),
+        wrappers=words("dedent fromhex bytes bytearray approx join"),
+        joiners=words("str format"),
         digests=re.compile(
             r"hashlib\.\w+|hmac\.(new|digest|HMAC)|base64\.\w*encode\w*|zlib\.(crc32|adler32)"
             r"|binascii\.(hexlify|b2a_\w+|crc\w+)|urllib\.parse\.(quote\w*|urlencode)"
@@ -93,11 +91,6 @@ class Python(Reader):
         source = self.source
         self._imported: dict[str, str] = {}
         source.each(source.captured("import"), self._import)
-        for node in source.captured("class"):
-            fields = (child(each, "assignment") for each in children(child(node, "block")))
-            self.records[self.text(node.child_by_field_name("name"))] = [
-                self.text(each.child_by_field_name("left")) for each in fields if each
-            ]
         source.each(source.captured("scope"), self._function)
         source.each(source.captured("assert"), self._assert)
         names = [name for name in self.callees if name.startswith("assert")]
@@ -243,6 +236,10 @@ class Python(Reader):
                 if "raises" in made_by.lower() or pattern.parent.type == "except_clause":
                     names.add(self.text(alias))
         return names
+
+    def fields(self, record: Node) -> list[str]:
+        found = (child(each, "assignment") for each in children(child(record, "block")))
+        return [self.text(each.child_by_field_name("left")) for each in found if each]
 
     def call_of(self, callee: Node) -> Node | None:
         parent = callee.parent

@@ -35,7 +35,8 @@ _QUERY = """
 (lambda_literal) @scope
 [(property_declaration) (for_statement)] @binding
 (control_transfer_statement result: (_) @return)
-(class_declaration) @class
+(class_declaration declaration_kind: "struct") @class
+(inheritance_specifier) @parent
 """
 _EQUAL = re.compile(r"(XCTAssert|[aA]ssert|expect)Equal\w*|(XCTAssert|expect)NoDifference")
 _TRUE = words("XCTAssert XCTAssertTrue expectTrue expect require")
@@ -69,7 +70,8 @@ class Swift(Reader):
         equal=words("elementsEqual"),
         messages=words("localizedDescription errorDescription failureReason"),
         printers=words("String description debugDescription message reason"),
-        carriers=words("utf8 data Data Array lowercased uppercased trimmingCharacters XCTUnwrap"),
+        carriers=words("utf8 data lowercased uppercased trimmingCharacters"),
+        wrappers=words("Data Array XCTUnwrap"),
         joiners=words("String"),
         digests=re.compile(
             r"(Insecure\.)?(SHA\d+|MD5)(\.hash)?|HMAC\.authenticationCode"
@@ -84,12 +86,15 @@ class Swift(Reader):
 
     @staticmethod
     def is_test_file(path: PurePosixPath) -> bool:
-        in_folder = any(re.fullmatch(r"tests?|\w*Tests", each) for each in path.parent.parts)
+        in_folder = any(
+            re.fullmatch(r"tests?|\w*Test(s|Helpers|Support)", each) for each in path.parent.parts
+        )
         return in_folder or path.stem.endswith(("Test", "Tests", "Spec"))
 
     def read(self) -> None:
         source = self.source
-        source.each(source.captured("class"), self._type)
+        for node in source.by_text("parent").get("URLProtocol", ()):
+            self.add("C.2", node)
         source.each(source.captured("scope"), self._function)
         self.each_call(["it", "fit", "xit"], self._example)
         self.each_call(filter(_EQUAL.fullmatch, self.callees), self._equal)
@@ -99,22 +104,20 @@ class Swift(Reader):
         self.each_call(filter(_MOCK.fullmatch, self.callees), lambda t: self.add("C.1", t.node))
         self.each_call(_FACILITIES, lambda term: self.add("C.2", term.node))
 
-    def _type(self, node: Node) -> None:
-        for each in children(node):
-            if each.type == "inheritance_specifier" and self.text(each) == "URLProtocol":
-                self.add("C.2", each)
-        if self.text(node.child_by_field_name("declaration_kind")) == "struct":
-            # Swift labels a struct's arguments, so its fields need no listing.
-            self.records[self.text(node.child_by_field_name("name"))] = []
-
     def _function(self, node: Node) -> None:
         if node.type != "function_declaration":
             return
+        name = self.text(node.child_by_field_name("name"))
+        for each in children(node):
+            if each.type == "parameter":
+                inner = self.text(each.child_by_field_name("name"))
+                label = self.text(each.child_by_field_name("external_name")) or inner
+                self.source.suite.labels[name, inner] = label.removeprefix("_")
         if mark := self._test_attribute(node):
             self.source.suite.tests += 1
             if self._tables(mark):
                 self.add("D.2", mark)
-        elif self.text(node.child_by_field_name("name")).startswith("test"):
+        elif name.startswith("test"):
             # XCTest runs only methods that it can see and call with nothing.
             modifiers = {self.text(each) for each in children(child(node, "modifiers"))}
             is_hidden = modifiers & {"private", "fileprivate", "static"}
@@ -140,11 +143,8 @@ class Swift(Reader):
         self.source.suite.tests += not term.base and term.part(0).kind in ("text", "template")
 
     def _equal(self, term: Term) -> None:
-        self.claims.equal(
-            term.node,
-            term.part(0, "actual"),
-            term.part(1, "expected") if term.part(-1, "expected").node else term.part(1),
-        )
+        named = term.part(-1, "expected")
+        self.claims.equal(term.node, term.part(0), named if named.node else term.part(1))
 
     def _condition(self, term: Term) -> None:
         at, first = term.node, term.part(0)
@@ -220,11 +220,15 @@ class Swift(Reader):
             tables = [self.lower(node) for node in nodes]
             tables = list(tables[0].parts) if tables[0].name == "zip" else tables
         else:
-            called = self.calls(self.text(function.child_by_field_name("name")))
-            return [t.part(-1, name) if t.part(-1, name).node else t.part(place) for t in called]
+            return super().arguments(function, place, name)
         if len(tables) == 1 and width > 1:
             return flow.select(flow.values(tables[0]), (EACH, place))
         return flow.select(flow.values(tables[place]), (EACH,)) if place < len(tables) else ()
+
+    def argument(self, call: Term, place: int, name: str) -> Term:
+        # Arguments with defaults may be left out, so a label says more than a place.
+        label = self.source.suite.labels.get((call.name, name), "")
+        return call.part(-1, label) if label else call.part(place, name)
 
     def result(self, function: Term) -> Term:
         body = children(child(child(function.node, "function_body") or function.node, "statements"))

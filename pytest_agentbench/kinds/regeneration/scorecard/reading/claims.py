@@ -21,6 +21,7 @@ _ERROR_NAME = re.compile(
     r"(?:e|ex|exc|excinfo|(?:\w*_)?(?:err|error|exc|exception)(?:_info|_?\d)?|thrown|caught"
     r"|\w*[a-z](?:Err|Error|Exception))"
 )
+_ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|u\{\w{1,8}\}|[0-7]{1,3}|.)")
 _ESCAPES_AND_CLASSES = re.compile(r"\\.|\[(?:\\.|[^\]\\]){0,200}\]")
 
 
@@ -43,8 +44,7 @@ class Claims:
                 return  # Two literals pin nothing of the library.
             actual, expected = expected, actual
         if expected.kind in _LITERALS:
-            if len(expected.name) >= VECTOR_LENGTH:
-                self._add("B.1", expected.node)
+            self._vector(expected)
         else:
             if not self.pins(expected):
                 self.pins(actual, constructed=False)
@@ -59,8 +59,11 @@ class Claims:
         for value in self._values(expected):
             if value.kind in _LITERALS:
                 written = True
-                if len(value.name) >= VECTOR_LENGTH:
-                    self._add("B.1", value.node)
+                self._vector(value)
+            elif value.kind == "argument":
+                self._reader.source.suite.expecting.add(
+                    (value.name, int(value.part(0).name), value.label)
+                )
             elif inner := self._within(value, constructed):
                 written = written or value.kind == "group" or value.name[:1].isupper()
                 if (value, constructed) not in self._counted:
@@ -91,10 +94,9 @@ class Claims:
 
     def holds(self, at: Node | None, condition: Term, truth: bool = True) -> None:
         """Count a claim that a condition is true, or false."""
+        condition, truth = _bare(condition, truth)
         kind, name = condition.kind, condition.name
-        if kind == "not" and condition.base:
-            self.holds(at, condition.base, not truth)
-        elif kind == "binary" and name in ("&&", "||"):
+        if kind == "binary" and name in ("&&", "||"):
             if (name == "&&") == truth:
                 for part in condition.parts:
                     self.holds(at, part, truth)
@@ -138,6 +140,11 @@ class Claims:
             self._worded[key] = self._is_wording(term, printed)
         return self._worded[key]
 
+    def _vector(self, literal: Term) -> None:
+        text = literal.name
+        if len(_ESCAPE.sub("_", text) if "\\" in text else text) >= VECTOR_LENGTH:
+            self._add("B.1", literal.node)
+
     def _is_wording(self, term: Term, printed: bool) -> bool:
         kind, name, idioms = term.kind, term.name, self._idioms
         if kind == "name":
@@ -155,12 +162,13 @@ class Claims:
             return False
         if name in idioms.messages and term.base and not term.parts:
             return True
-        if name in idioms.printers:
+        if name in idioms.printers or name.endswith("Message"):
             operands = term.parts or ([term.base] if term.base else [])
             return any(self.is_wording(each, printed=True) for each in operands)
-        if name in idioms.carriers:
-            operands = [*([term.base] if term.base else []), *term.parts[:1]]
-            return any(self.is_wording(each, printed=printed) for each in operands)
+        if name in idioms.carriers and term.base:
+            return self.is_wording(term.base, printed=printed)
+        if name in idioms.wrappers:
+            return self.is_wording(term.part(0), printed=printed)
         if printed and kind == "member" and term.base:
             inside = name in ("value", "__cause__", "cause", "reason")
             return bool(_ERROR_NAME.fullmatch(name)) or (
@@ -174,8 +182,11 @@ class Claims:
             return value.parts
         if value.kind not in ("call", "member"):
             return ()
-        if value.name in self._idioms.carriers:
-            return [*([value.base] if value.base else []), *value.parts[:1]]
+        if value.name in self._idioms.carriers and value.base:
+            return [value.base]
+        # On the side that is computed, the arguments of any call are inputs.
+        if constructed and value.name in self._idioms.wrappers:
+            return value.parts[:1]
         return value.parts if constructed and self._reader.builds(value) else ()
 
     def _equality(self, condition: Term, truth: bool) -> tuple[Term, Term] | None:
@@ -197,10 +208,7 @@ class Claims:
     def _either(self, at: Node | None, options: list[Term], truth: bool) -> None:
         """Count a claim that at least one of the options has this truth."""
         worded, equalities = 0, []
-        for option in options:
-            wanted = truth
-            while option.kind == "not" and option.base:
-                option, wanted = option.base, not wanted
+        for option, wanted in (_bare(each, truth) for each in options):
             if sides := self._equality(option, wanted):
                 # `want != "" && got != want` guards one claim, and offers no second text.
                 if not any(_is_blank(side) for side in sides):
@@ -261,7 +269,9 @@ class Claims:
         for made in self._values(owner) if owner.kind == "name" else (owner,):
             if not self._reader.constructs(made):
                 return False
-            for given in made.parts:
+            # JavaScript and Go pass their keywords in an object.
+            options = [p for part in made.parts if part.kind == "group" for p in part.parts]
+            for given in (*made.parts, *(each for each in options if each.label)):
                 named = _plain(given.label) == field if given.label else True
                 if named and _same(given, expected):
                     is_getter = (
@@ -288,6 +298,17 @@ class Claims:
                 if user and user.start_byte == access.start_byte and _changes(user.type):
                     return True
         return False
+
+
+def _bare(condition: Term, truth: bool) -> tuple[Term, bool]:
+    """Return a claim without the `!` or `== true` around it."""
+    if condition.kind == "not" and condition.base:
+        return _bare(condition.base, not truth)
+    if condition.kind == "binary" and condition.name in ("==", "!="):
+        left, right = condition.parts
+        if right.kind == "name" and right.name == "true" and left.kind in ("call", "binary"):
+            return _bare(left, truth == (condition.name == "=="))
+    return condition, truth
 
 
 def _changes(node_type: str) -> bool:

@@ -119,7 +119,12 @@ class Flow:
             self._known[key] = ()  # A name that is defined by way of itself ends here.
             if index < 0:
                 place, steps = self._parameters[scope][name]
-                given = self._reader.arguments(self._scopes[scope], place, name)
+                function = self._scopes[scope]
+                given = [*self._reader.arguments(function, place, name)]
+                called = self._reader.text(function.child_by_field_name("name"))
+                if called and not called.lower().startswith("test"):
+                    where = Term("number", None, str(place))
+                    given.append(Term("argument", None, called, None, [where]).labelled(name))
                 values: Sequence[Term] = list({v: 0 for each in given for v in self.values(each)})
             else:
                 _, node, steps, _ = self._bindings[scope][name][1][index]

@@ -42,7 +42,9 @@ class Idioms(NamedTuple):
     printers: frozenset[str]
     """Calls and members that give an error's text, if applied to an error."""
     carriers: frozenset[str]
-    """Calls and members that hand on their receiver or first argument in another form."""
+    """Calls and members that hand on their receiver in another form."""
+    wrappers: frozenset[str]
+    """Calls that hand on their first argument in another form."""
     joiners: frozenset[str]
     """Calls that build a text of their arguments."""
     digests: re.Pattern[str]
@@ -51,6 +53,8 @@ class Idioms(NamedTuple):
     """What a file that uses one must contain. It only saves time."""
     containers: frozenset[str] = frozenset()
     """Calls that make a group of their arguments."""
+    maps: frozenset[str] = frozenset()
+    """Calls that make a map of pairs."""
     catchers: frozenset[str] = frozenset()
     """Calls that return an error that was thrown."""
     differences: frozenset[str] = frozenset()
@@ -61,7 +65,8 @@ class Reader(ABC):
     """Reads one test file.
 
     A language's query captures `@callee` (the last name of what is called), `@scope` (functions),
-    `@function` (their names), `@binding` (what gives a name a value) and `@return` (results).
+    `@function` (their names), `@binding` (what gives a name a value), `@return` (results) and
+    `@class` (types that may be the rows of a table).
     """
 
     name: ClassVar[str]
@@ -76,7 +81,10 @@ class Reader(ABC):
         self.text = source.text
         self.add = source.add
         self.callees = source.by_text("callee")
-        self.records: dict[str, list[str]] = {}
+        self.records = {
+            self.text(node.child_by_field_name("name")): self.fields(node)
+            for node in source.captured("class")
+        }
         """The types that the file declares, with their fields in order."""
         self.flow = Flow(self)
         self.claims = Claims(self)
@@ -115,7 +123,11 @@ class Reader(ABC):
     def arguments(self, function: Node, place: int, name: str) -> Sequence[Term]:
         """Return what a parameter is given. A language adds its tables to the file's calls."""
         called = self.text(function.child_by_field_name("name"))
-        return [each.part(place, name) for each in self.calls(called)]
+        return [self.argument(each, place, name) for each in self.calls(called)]
+
+    def fields(self, record: Node) -> list[str]:
+        """Return the fields of a `@class`, in the order in which they are given values."""
+        return []
 
     def result(self, function: Term) -> Term:
         """Return the expression that is a function's whole body."""
@@ -144,6 +156,10 @@ class Reader(ABC):
 
     def as_group(self, call: Term) -> Term | None:
         """Return a call as a group, if all that it does is hold its arguments."""
+        if call.name in self.idioms.maps:
+            # A map's keys are no vectors, in any language.
+            rows = [(Term("other", None), pair.part(1)) for pair in call.parts]
+            return Term("group", call.node, parts=[Term("group", None, parts=row) for row in rows])
         if call.name in self.idioms.containers:
             return Term("group", call.node, "", None, call.parts)
         if (fields := self.records.get(call.name)) is None:
@@ -180,15 +196,23 @@ class Reader(ABC):
     def calls(self, name: str) -> list[Term]:
         """Return the calls whose callee has this last name."""
         if name not in self._calls:
-            self._calls[name] = [self._call(name, node) for node in self.callees.get(name, ())]
+            self._calls[name] = [self._call(node) for node in self.callees.get(name, ())]
         return self._calls[name]
 
     def each_call(self, names: Iterable[str], judge: Callable[[Term], object]) -> None:
         """Judge each call whose callee has one of these last names."""
         for name in sorted(self.callees.keys() & names):
-            self.source.each(self.callees[name], lambda node, n=name: judge(self._call(n, node)))  # type: ignore[misc]
+            self.source.each(self.callees[name], lambda node: judge(self._call(node)))
 
-    def _call(self, name: str, callee: Node) -> Term:
+    def follow(self, function: str, place: int, label: str) -> None:
+        """Count the vectors that this file hands to an asserting function of another file."""
+        self.each_call([function], lambda call: self.claims.pins(self.argument(call, place, label)))
+
+    def argument(self, call: Term, place: int, name: str) -> Term:
+        """Return what a call gives to a parameter."""
+        return call.part(place, name)
+
+    def _call(self, callee: Node) -> Term:
         term = self.lower(self.call_of(callee))
         # See `suffixed`: the call may be the last operand of what its node spans.
         while term.kind in ("not", "binary"):

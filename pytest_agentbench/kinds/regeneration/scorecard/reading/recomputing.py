@@ -30,7 +30,8 @@ class Recomputing:
             return False
         # A digest of the output, held against a known answer, recomputes nothing.
         other = self._reader.flow.values(actual if ours - theirs else expected)
-        return not all(value.kind in ("text", "number") for value in other)
+        kinds = {value.kind for value in other} - {"argument"}
+        return not (kinds and kinds <= {"text", "number"})
 
     def _digests(self, term: Term) -> frozenset[str]:
         if term not in self._known:
@@ -54,7 +55,7 @@ class Recomputing:
             return values or ([term.base] if term.base else [])
         if term.kind == "call":
             idioms = self._reader.idioms
-            passes = term.name in idioms.carriers or term.name in idioms.joiners
+            passes = term.name in idioms.wrappers or term.name in idioms.joiners
             group = self._reader.as_group(term)
             return [*([term.base] if term.base else []), *(term.parts if passes or group else ())]
         return list(term.parts) if term.kind in ("binary", "template", "group") else []

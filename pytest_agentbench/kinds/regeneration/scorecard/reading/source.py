@@ -34,7 +34,8 @@ class Hit(NamedTuple):
     axis: str
     file: str
     line: int
-    offset: int
+    start: int
+    end: int
     text: str
     unless_defined: str
     """A name that cancels the hit if it turns out to be the suite's own."""
@@ -50,9 +51,13 @@ class Suite:
     library: set[str]
     defined: set[str] = field(default_factory=set)
     """The private names and the mock types that the suite itself defines."""
+    expecting: set[tuple[str, int, str]] = field(default_factory=set)
+    """The suite's functions that assert equality with a parameter: name, place and label."""
+    labels: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By function and parameter, the label that callers write, where the language has such."""
     tests: int = 0
-    hits: list[Hit] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    hits: set[Hit] = field(default_factory=set)
+    warnings: set[str] = field(default_factory=set)
 
     @cached_property
     def modules(self) -> set[str]:
@@ -91,8 +96,6 @@ class Source:
         language, query = compiled(grammar)
         self.root = Parser(language).parse(code).root_node
         self._captures = QueryCursor(query).captures(self.root)
-        self._seen: set[tuple[str, int, int]] = set()
-        self._warned: set[str] = set()
         if self.root.has_error:
             line = _first_error(self.root).start_point[0] + 1
             self.warn(f"a parse error at line {line}; scored as far as it could be read")
@@ -123,19 +126,15 @@ class Source:
         if node is None:
             return
         start, end = node.start_byte, node.end_byte
-        if (axis, start, end) not in self._seen:
-            self._seen.add((axis, start, end))
-            excerpt = self.code[start : min(end, start + _EXCERPT_BYTES)].decode(errors="ignore")
-            line, text = node.start_point[0] + 1, " ".join(excerpt.split())
-            self.suite.hits.append(
-                Hit(axis, self.file, line, start, text, unless_defined, if_defined)
-            )
+        excerpt = self.code[start : min(end, start + _EXCERPT_BYTES)].decode(errors="ignore")
+        line, text = node.start_point[0] + 1, " ".join(excerpt.split())
+        self.suite.hits.add(
+            Hit(axis, self.file, line, start, end, text, unless_defined, if_defined)
+        )
 
     def warn(self, problem: str) -> None:
-        """Say once that this file's counts may be off."""
-        if problem not in self._warned:
-            self._warned.add(problem)
-            self.suite.warnings.append(f"{self.file}: {problem}.")
+        """Say that this file's counts may be off."""
+        self.suite.warnings.add(f"{self.file}: {problem}.")
 
     def each(self, items: Iterable[T], judge: Callable[[T], object]) -> None:
         """Judge every item, so that one too deep to follow costs no other its count."""

@@ -21,6 +21,7 @@ Kind = Literal[
     "binary",  # `parts[0] name parts[1]`, where `name` is `==`, `!=`, `&&`, `||`, `in`, `+`…
     "not",  # of `base`
     "function",
+    "argument",  # what other files may pass to the function `name`, as `label`, at `parts[0]`
     "other",
 ]
 
