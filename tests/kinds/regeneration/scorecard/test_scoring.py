@@ -21,6 +21,7 @@ from tests.kinds.regeneration.scorecard.languages import (
 from tests.kinds.regeneration.scorecard.suites import counts, written
 
 ONE_TEST = "def test_a():\n    assert f() == 'a long value here'\n"
+TANGLED = f"for a in [{'1,' * 1000}]:\n" + "    assert f() == a\n" * 1000
 SAMPLES = [
     (file, head + textwrap.dedent(code) + "\n")
     for file, head, module in (
@@ -112,6 +113,8 @@ def test_links_are_not_followed(tmp_path):
     [
         (lambda path: path.write_bytes(b"#" * 5 * 2**20), "larger than the limit"),
         (lambda path: path.write_bytes(bytes(range(256)) * 9), "not text"),
+        (lambda path: path.write_text("f(" * 5000 + ")" * 5000), "nested deeper"),
+        (lambda path: path.write_text(TANGLED), "Split the file"),
         (os.mkfifo, "not a regular file"),
     ],
 )
@@ -122,7 +125,7 @@ def test_a_file_that_cannot_be_read_is_refused_and_not_left_out(tmp_path, make, 
 
 
 def test_an_expression_too_deep_to_follow_costs_only_its_own_count(tmp_path):
-    deep = f"assert a == {'[' * 2000}{']' * 2000}\n"
+    deep = "".join(f"a{n + 1} = a{n}\n" for n in range(2000)) + "assert f() == a2000\n"
     card = score(written(tmp_path, {"test_a.py": deep + ONE_TEST}))
     assert card.fixed_vectors == 1 and "nested too deeply" in card.warnings[0]
 

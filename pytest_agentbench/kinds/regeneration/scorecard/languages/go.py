@@ -254,6 +254,6 @@ class Go(Reader):
         return [
             self.text(name)
             for each in children(child(struct, "field_declaration_list"))
-            for name in each.children_by_field_name("name") or [each.child_by_field_name("type")]
-            if name and name.is_named
+            for name in each.children_by_field_name("name") or each.children_by_field_name("type")
+            if name.is_named
         ]

@@ -283,7 +283,9 @@ class JavaScript(Reader):
         if node is None:
             return
         field = node.child_by_field_name
-        if node.type in ("array_pattern", "object_pattern"):
+        if node.type == "identifier":
+            yield self.text(node), steps
+        elif node.type in ("array_pattern", "object_pattern"):
             for place, each in enumerate(children(node)):
                 key = each.child_by_field_name("key") or each.child_by_field_name("left") or each
                 step = place if node.type == "array_pattern" else self.text(key)

@@ -168,7 +168,8 @@ class Kotlin(Reader):
 
     def _reflection(self) -> None:
         """Count each reach for a private member. To then make it accessible is the same reach."""
-        lookups, openings = [], []
+        lookups: list[Node] = []
+        openings: list[Node] = []
         for match in _REFLECTION.finditer(self.source.code):
             node = self.source.root.descendant_for_byte_range(*match.span())
             if (

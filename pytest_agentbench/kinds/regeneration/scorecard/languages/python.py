@@ -91,6 +91,7 @@ class Python(Reader):
         source = self.source
         self._imported: dict[str, str] = {}
         source.each(source.captured("import"), self._import)
+        self._has_fixtures = b"fixture" in source.code
         source.each(source.captured("scope"), self._function)
         source.each(source.captured("assert"), self._assert)
         names = [name for name in self.callees if name.startswith("assert")]
@@ -108,7 +109,7 @@ class Python(Reader):
         if not self.text(node.child_by_field_name("name")).startswith("test_"):
             return
         # pytest collects neither a function within another nor a fixture, whatever its name.
-        is_fixture = any(each.name == "fixture" for each in self._decorators(node))
+        is_fixture = self._has_fixtures and any(m.name == "fixture" for m in self._decorators(node))
         if not is_fixture and self.flow.outer_scope(node) is None:
             self.source.suite.tests += 1
 
@@ -312,11 +313,7 @@ class Python(Reader):
         if kind == "call":
             return call(node, self.lower(field("function")), lambda: self._all(field("arguments")))
         if kind == "string":
-            pieces = node.children
-            if len(pieces) > 2 and (holes := [p for p in pieces if p.type == "interpolation"]):
-                inner = [self.lower(each.child_by_field_name("expression")) for each in holes]
-                return Term("template", node, parts=inner)
-            return Term("text", node, self.text(pieces[1]) if len(pieces) > 2 else "")
+            return self._string(node)
         if kind in ("integer", "float"):
             return Term("number", node, self.text(node))
         if kind in ("comparison_operator", "boolean_operator", "binary_operator"):
@@ -351,6 +348,15 @@ class Python(Reader):
         return Term(
             "function" if kind in ("generator_expression", "list_comprehension") else "other", node
         )
+
+    def _string(self, node: Node) -> Term:
+        code = self.text(node)
+        if "{" in code and (holes := [c for c in node.children if c.type == "interpolation"]):
+            inner = [self.lower(each.child_by_field_name("expression")) for each in holes]
+            return Term("template", node, parts=inner)
+        quoted = code.lstrip("bfrtuBFRTU")
+        quotes = 3 if quoted.startswith(('"""', "'''")) else 1
+        return Term("text", node, quoted[quotes:-quotes])
 
     def _all(self, node: Node | None) -> list[Term]:
         if node and node.type == "generator_expression":

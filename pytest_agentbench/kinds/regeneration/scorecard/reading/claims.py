@@ -50,7 +50,9 @@ class Claims:
                 self.pins(actual, constructed=False)
             if self._recomputing.reaches(actual, expected):
                 self._add("A.4", at)
-        if self._reads_back(actual, expected) or self._reads_back(expected, actual):
+        if self._reads_back(actual, expected) or (
+            expected.base and self._reads_back(expected, actual)
+        ):
             self._add("A.3", at)
 
     def pins(self, expected: Term, *, constructed: bool = True) -> bool:
@@ -263,7 +265,9 @@ class Claims:
     def _reads_back(self, read: Term, expected: Term) -> bool:
         """Return whether `read` is a field of something just constructed from `expected`."""
         owner = read.base
-        if owner is None or not (read.kind == "member" or (read.kind == "call" and not read.parts)):
+        # Any other method than a getter may work something out.
+        is_getter = read.kind == "call" and read.name[:3].lower() == "get" and not read.parts
+        if owner is None or not (read.kind == "member" or is_getter):
             return False
         field = _plain(read.name)
         for made in self._values(owner) if owner.kind == "name" else (owner,):
@@ -274,10 +278,7 @@ class Claims:
             for given in (*made.parts, *(each for each in options if each.label)):
                 named = _plain(given.label) == field if given.label else True
                 if named and _same(given, expected):
-                    is_getter = (
-                        read.kind == "member" or given.label or read.name[:3].lower() == "get"
-                    )
-                    return bool(is_getter) and not self._touched(owner, made)
+                    return not self._touched(owner, made)
         return False
 
     def _touched(self, owner: Term, made: Term) -> bool:
@@ -287,9 +288,11 @@ class Claims:
         source = self._reader.source
         name, end = owner.name.encode(), owner.node.start_byte
         place = made.node.end_byte
+        source.spend(max(end - place, 0) // 1000)
         while (place := source.code.find(name, place, end)) >= 0:
             node = source.root.descendant_for_byte_range(place, place + len(name))
             place += len(name)
+            source.spend(10)
             if node and "identifier" in node.type and source.text(node) == owner.name:
                 access = node.parent
                 if access is None or self._reader.lower(access).kind != "member":

@@ -69,8 +69,11 @@ class Flow:
             found: dict[Term, None] = {}
             for term in terms:
                 if term.kind == "group":
+                    self._reader.source.spend(len(term.parts))
                     for part in _stepped(term, step):
-                        found.update(dict.fromkeys(self.values(part)))
+                        values = self.values(part)
+                        self._reader.source.spend(len(values))
+                        found.update(dict.fromkeys(values))
             terms = list(found)
         return terms
 
@@ -130,7 +133,9 @@ class Flow:
                 _, node, steps, _ = self._bindings[scope][name][1][index]
                 values = self.values(self._reader.lower(node))
             self._known[key] = self.select(values, steps) if steps else values
-        return self._known[key]
+        if len(values := self._known[key]) > 1:
+            self._reader.source.spend(len(values))
+        return values
 
     def _parameters_of(self, scope: int) -> dict[str, tuple[int, tuple[Step, ...]]]:
         if scope not in self._parameters:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _EXCERPT_BYTES = 100
+# tree-sitter's queries and its `parent` slow down with depth. Real tests stay under 100.
+_MAX_DEPTH = 500
+_FREE_STEPS = 500_000
 
 
 class Grammar(NamedTuple):
@@ -95,6 +98,10 @@ class Source:
         self.file, self.code, self.suite = file, code, suite
         language, query = compiled(grammar)
         self.root = Parser(language).parse(code).root_node
+        if _deeper_than(self.root, _MAX_DEPTH):
+            raise BadInput(f"{file}: nested deeper than the limit of {_MAX_DEPTH} levels.")
+        self._steps = _FREE_STEPS + len(code)
+        self._ascii = code.decode() if code.isascii() else None
         self._captures = QueryCursor(query).captures(self.root)
         if self.root.has_error:
             line = _first_error(self.root).start_point[0] + 1
@@ -117,7 +124,18 @@ class Source:
         """Return the code of a node. A tree with errors may lack any node, which gives ""."""
         if node is None:
             return ""
+        if self._ascii is not None:
+            return self._ascii[node.start_byte : node.end_byte]
         return self.code[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def spend(self, steps: int) -> None:
+        """Account for work that can grow faster than the file. A clock would not repeat."""
+        self._steps -= steps
+        if self._steps < 0:
+            raise BadInput(
+                f"{self.file}: too many of its assertions share the same values to follow them "
+                "all. Split the file."
+            )
 
     def add(
         self, axis: str, node: Node | None, *, unless_defined: str = "", if_defined: str = ""
@@ -156,6 +174,17 @@ def child(node: Node | None, *types: str) -> Node | None:
         if each.type in types:
             return each
     return None
+
+
+def _deeper_than(root: Node, limit: int) -> bool:
+    pending = [(root, limit)]
+    while pending:
+        node, left = pending.pop()
+        if left == 0:
+            return True
+        # A node with fewer descendants than that cannot reach the limit, and most have.
+        pending += [(each, left - 1) for each in node.children if each.descendant_count >= left]
+    return False
 
 
 def _first_error(node: Node) -> Node:

@@ -29,7 +29,12 @@ Kind = Literal[
 class Term:
     """An expression. Its parts are lowered on first use, since most are never looked at."""
 
-    __slots__ = ("_parts", "base", "closed", "key", "kind", "label", "name", "node")
+    label = ""
+    """The keyword, field or key that it is given under."""
+    key: Term | None = None
+    """The key, for a value in a map."""
+    closed = False
+    """Whether it stands in parentheses."""
 
     def __init__(
         self,
@@ -44,12 +49,6 @@ class Term:
         self.name = name
         self.base = base
         self._parts = parts
-        self.label = ""
-        """The keyword, field or key that it is given under."""
-        self.key: Term | None = None
-        """The key, for a value in a map."""
-        self.closed = False
-        """Whether it stands in parentheses."""
 
     @property
     def parts(self) -> Sequence[Term]:
