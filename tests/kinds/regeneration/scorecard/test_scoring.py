@@ -83,6 +83,8 @@ def test_only_the_named_library_has_private_names(tmp_path):
 def test_another_files_functions_are_the_suites_own_and_their_assertions_count(tmp_path):
     files = {
         "tests/test_a.py": "from .own import _check\n_check('only an input', 'a value pinned')",
+        "tests/test_b.py": "self.reply.send('only an input here')",
+        "tests/fake.py": "def send(want):\n    assert sent == want\n",
         "tests/own.py": "def _check(given, want):\n    assert f(given) == want\n",
     }
     assert counts(tmp_path, files) == "B.1=1"

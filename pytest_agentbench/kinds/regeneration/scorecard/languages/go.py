@@ -189,7 +189,7 @@ class Go(Reader):
         named = function.child_by_field_name("name")
         if named is None and function.parent and (statement := function.parent.parent):
             named = statement.child_by_field_name("left")
-        return [each.part(place) for each in self.calls(self.text(named))]
+        return [each.part(place) for each in self.own_calls(self.text(named))]
 
     def lower(self, node: Node | None) -> Term:
         if node is None:

@@ -306,7 +306,7 @@ class JavaScript(Reader):
             named = function.child_by_field_name("name") or (
                 parent and parent.child_by_field_name("name")
             )
-            return [each.part(place) for each in self.calls(self.text(named)) if not each.base]
+            return [each.part(place) for each in self.own_calls(self.text(named))]
         user = self.lower(parent.parent)
         if user.base and user.name in ("forEach", "map") and place == 0:
             return flow.select(flow.values(user.base), (EACH,))

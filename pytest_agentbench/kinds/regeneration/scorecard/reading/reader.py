@@ -17,6 +17,7 @@ from pytest_agentbench.kinds.regeneration.scorecard.reading.terms import Term
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_OWNERS = ("self", "this", "cls", "super", "s", "suite")
 Parameter = tuple[str, int, tuple[Step, ...]]
 """A name, the place of the argument that it comes from, and the steps into that argument."""
 
@@ -123,7 +124,7 @@ class Reader(ABC):
     def arguments(self, function: Node, place: int, name: str) -> Sequence[Term]:
         """Return what a parameter is given. A language adds its tables to the file's calls."""
         called = self.text(function.child_by_field_name("name"))
-        return [self.argument(each, place, name) for each in self.calls(called)]
+        return [self.argument(each, place, name) for each in self.own_calls(called)]
 
     def fields(self, record: Node) -> list[str]:
         """Return the fields of a `@class`, in the order in which they are given values."""
@@ -206,7 +207,19 @@ class Reader(ABC):
 
     def follow(self, function: str, place: int, label: str) -> None:
         """Count the vectors that this file hands to an asserting function of another file."""
-        self.each_call([function], lambda call: self.claims.pins(self.argument(call, place, label)))
+
+        def judge(call: Term) -> None:
+            if self._is_own(call):
+                self.claims.pins(self.argument(call, place, label))
+
+        self.each_call([function], judge)
+
+    def own_calls(self, name: str) -> list[Term]:
+        """Return the calls of the suite's function of this name, and not of a library's method."""
+        return [each for each in self.calls(name) if self._is_own(each)]
+
+    def _is_own(self, call: Term) -> bool:
+        return call.base is None or call.base.name in _OWNERS
 
     def argument(self, call: Term, place: int, name: str) -> Term:
         """Return what a call gives to a parameter."""
