@@ -86,7 +86,7 @@ def _read(folder: Path, files: list[str], language: type[Reader], suite: Suite) 
         lines += code.count(b"\n") + (code[-1:] not in (b"", b"\n"))
         called[file] = {name for name in reader.callees if not reader.functions(name)}
     # Only now do we know which functions assert. The few files that call those of another are
-    # parsed again, since to keep every tree would take 30 times the suite's size.
+    # parsed again, since to keep every tree would take many times the suite's size.
     followed: set[tuple[str, int, str]] = set()
     for _ in range(_HELPER_DEPTH):
         fresh = suite.expecting - followed

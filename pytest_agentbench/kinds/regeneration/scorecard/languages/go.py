@@ -164,10 +164,6 @@ class Go(Reader):
     def fields(self, record: Node) -> list[str]:
         return self._fields(record.child_by_field_name("type"))
 
-    def call_of(self, callee: Node) -> Node | None:
-        parent = callee.parent
-        return parent.parent if parent and parent.type == "selector_expression" else parent
-
     def bindings(self, node: Node) -> Iterator[Binding]:
         field = node.child_by_field_name
         names = children(field("left")) or node.children_by_field_name("name")

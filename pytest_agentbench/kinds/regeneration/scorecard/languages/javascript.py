@@ -153,8 +153,12 @@ class JavaScript(Reader):
             self.source.suite.tests += 1
 
     def _assertion(self, term: Term) -> None:
-        links = list(term.chain())[1:]
-        truth = sum(link.name == "not" for link in links) % 2 == 0
+        links, truth = [], True
+        link = term.base
+        while link:
+            links.append(link)
+            truth ^= link.name == "not"
+            link = link.base
         if term.name == "expect":
             if any(link.kind == "call" for link in links):  # supertest
                 given = [part for part in term.parts if part.kind != "function"]
@@ -178,7 +182,10 @@ class JavaScript(Reader):
         if name in _THROWS:
             self._throws(term, given, fluent)
         elif name in _PARTIAL:
-            if term.base and any(link.name == "message" for link in term.base.chain()):
+            if term.base and any(
+                link.name == "property" and link.part(0).name == "message"
+                for link in term.base.chain()
+            ):
                 claims.wording(at, expected)
             elif not claims.partial(at, subject, expected, regex=name == "toMatch") and truth:
                 claims.among(at, expected, subject)
@@ -260,10 +267,6 @@ class JavaScript(Reader):
             return encoding if encoding in ("base64", "base64url", "hex") else None
         return super().digest(call)
 
-    def call_of(self, callee: Node) -> Node | None:
-        parent = callee.parent
-        return parent.parent if parent and parent.type == "member_expression" else parent
-
     def functions(self, name: str) -> list[Node]:
         return [node.child_by_field_name("value") or node for node in super().functions(name)]
 
@@ -273,7 +276,8 @@ class JavaScript(Reader):
     def bindings(self, node: Node) -> Iterator[Binding]:
         field = node.child_by_field_name
         steps = (EACH,) if node.type == "for_in_statement" else ()
-        if (value := field("value") or field("right")) and self.text(field("operator")) != "in":
+        value = field("value") or field("right")
+        if value and not (steps and self.text(field("operator")) == "in"):
             for name, path in self._targets(field("name") or field("left"), steps):
                 yield Binding(name.replace("this.", "self."), value, path)
 

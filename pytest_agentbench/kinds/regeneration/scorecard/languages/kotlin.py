@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _QUERY = """
 (call_expression [(identifier) @callee (navigation_expression (identifier) @callee .)])
 (call_expression (string_literal) (annotated_lambda)) @titled
+(binary_expression left: (binary_expression left: (identifier) @callee) right: (lambda_literal))
 (infix_expression) @infix
 (function_declaration name: (_) @function) @scope
 (lambda_literal) @scope
@@ -249,7 +250,7 @@ class Kotlin(Reader):
 
     def call_of(self, callee: Node) -> Node | None:
         node = callee.parent
-        node = node.parent if node and node.type == "navigation_expression" else node
+        node = node.parent if node and node.type != "call_expression" else node
         outer = node.parent if node else None
         has_lambda = outer and outer.type == "call_expression" and child(outer, "annotated_lambda")
         return outer if has_lambda else node
@@ -344,6 +345,9 @@ class Kotlin(Reader):
             signs = [each.type for each in node.children if not each.is_named]
             sign = signs[0] if signs else ""
             left, right = self.lower(parts[0]), self.lower(parts[-1])
+            if sign == ">" and right.kind == "function" and left.name == "<":
+                # The grammar reads `mockk<A> { }` as two comparisons.
+                return Term("call", node, left.part(0).name, None, (right,))
             term = binary(node, "in" if sign == "!in" else sign, left, right)
             return Term("not", node, "", term) if sign == "!in" else term
         if kind == "unary_expression" and self.text(node.child_by_field_name("operator")) == "!":
@@ -361,7 +365,7 @@ class Kotlin(Reader):
             "interpolation",
         ):
             term = self.lower(parts[0])
-            term.closed = True
+            term.closed |= kind == "parenthesized_expression"
             return term
         return Term("other", node)
 

@@ -242,10 +242,6 @@ class Python(Reader):
         found = (child(each, "assignment") for each in children(child(record, "block")))
         return [self.text(each.child_by_field_name("left")) for each in found if each]
 
-    def call_of(self, callee: Node) -> Node | None:
-        parent = callee.parent
-        return parent.parent if parent and parent.type == "attribute" else parent
-
     def is_shared(self, binding: Node) -> bool:
         return self.source.code.startswith(b"self.", binding.start_byte)
 

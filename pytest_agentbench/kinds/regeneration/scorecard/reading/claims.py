@@ -111,7 +111,7 @@ class Claims:
             if not self.partial(condition.node, whole, piece) and truth:
                 self.among(at, piece, whole)
         elif kind == "call" and name in self._idioms.partial:
-            if truth and condition.base:
+            if not self.search(condition) and truth and condition.base:
                 self.among(at, condition.part(0), condition.base)
         elif kind == "call" and name in ("any", "some", "all"):
             self._quantified(at, condition, truth)

@@ -110,16 +110,17 @@ class Reader(ABC):
         """Return an expression as a term."""
 
     @abstractmethod
-    def call_of(self, callee: Node) -> Node | None:
-        """Return the call that a `@callee` belongs to."""
-
-    @abstractmethod
     def bindings(self, node: Node) -> Iterable[Binding]:
         """Return the names that a `@binding` gives values to."""
 
     @abstractmethod
     def parameters(self, function: Node) -> Iterable[Parameter]:
         """Return the parameters of a `@scope`."""
+
+    def call_of(self, callee: Node) -> Node | None:
+        """Return the call that a `@callee` belongs to."""
+        # It is the smallest node that goes on past the name. Each `parent` would cost as much.
+        return self.source.root.descendant_for_byte_range(callee.start_byte, callee.end_byte + 1)
 
     def arguments(self, function: Node, place: int, name: str) -> Sequence[Term]:
         """Return what a parameter is given. A language adds its tables to the file's calls."""

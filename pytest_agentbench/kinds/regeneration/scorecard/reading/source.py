@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _EXCERPT_BYTES = 100
-# tree-sitter's queries and its `parent` slow down with depth. Real tests stay under 100.
+# tree-sitter's queries and its `parent` slow down with depth.
 _MAX_DEPTH = 500
 _FREE_STEPS = 500_000
 

@@ -34,6 +34,10 @@ CASES = {
         """,
         "A.1=7",
     ),
+    "a message reached through Chai's property": (
+        "expect(e).to.have.property('message').that.contains('x')",
+        "A.1=1",
+    ),
     "types alone, and notes on failure": (
         """
         import assert from 'node:assert'

@@ -119,6 +119,19 @@ CASES = {
         """,
         "A.1=2 A.5=1",
     ),
+    "a negated match on a message that may be null": (
+        'fun f() { assertTrue(!e.message!!.contains("x")) }',
+        "A.1=1",
+    ),
+    "mocks with a type and only a block": (
+        """
+        val m = mock<A> { on { a } doReturn 1 }
+        fun f() {
+            val o = mockk<C> { every { a } returns 1 }
+        }
+        """,
+        "C.1=2",
+    ),
     "reflection": (
         """
         fun f() {

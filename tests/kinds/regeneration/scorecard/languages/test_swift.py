@@ -70,6 +70,10 @@ CASES = {
         'func f() { #expect(error.description.contains("a") || error.description.contains("b")) }',
         "A.1=2 A.5=1",
     ),
+    "a negated match": (
+        'func f() { XCTAssertFalse(!error.localizedDescription.contains("x")) }',
+        "A.1=1",
+    ),
     "doubles are counted when constructed": (
         """
         class MockStore {}
