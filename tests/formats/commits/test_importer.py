@@ -32,11 +32,11 @@ def out(tmp_path):
 
 @pytest.fixture
 def run(repo, out, sandbox):
-    def run(limit=50, jobs=1, setup=None, tell=lambda decision: None, folder=repo.folder):
+    def run(limit=50, jobs=1, setup=None, folder=repo.folder, sandbox=sandbox):
         clone = Clone.at(folder)
         with sole_import(out):
             importer = Importer(clone, out, Recipe(setup, TAP, "tap"), sandbox)
-            importer.run(clone.resolve("HEAD"), limit=limit, jobs=jobs, tell=tell)
+            importer.run(clone.resolve("HEAD"), limit=limit, jobs=jobs, tell=lambda decision: None)
         return importer
 
     return run
@@ -61,6 +61,16 @@ def test_a_case_lists_only_tests_that_do_the_same_every_time(repo, run, out, tmp
     assert case["tests"]["pass_to_pass"] == ["tests/always.sh"]
     assert case["repository"]["reference"] == fix
     assert case["repository"]["commit"] == repo.git("rev-parse", "HEAD^")
+
+
+def test_a_function_that_is_flaky_at_one_commit_is_judged_in_no_case(repo, run, out, tmp_path):
+    count = tmp_path / "count"
+    fails_on_its_last_run = f"echo >> {count}; test $(wc -l < {count}) -ne 8\n"
+    repo.commit("Race", {"tests/race[1].sh": fails_on_its_last_run, "tests/race[2].sh": "true\n"})
+    repo.feature("a")
+    repo.feature("b")
+    lists = [case_in(out / name)["tests"]["pass_to_pass"] for name in run().cases]
+    assert lists == [["tests/a.sh", "tests/always.sh"], ["tests/always.sh"]]
 
 
 def test_a_commit_is_dropped_unless_a_test_turns_repeatably(repo, run, out, tmp_path):
@@ -109,11 +119,8 @@ def test_a_setup_that_failed_is_tried_again(repo, run, tmp_path):
     setup = (f"test -f {tmp_path}/online",)
     assert reasons(run(setup=setup))["Add a"] == "setup_failed"
     (tmp_path / "online").touch()
-    importer = Importer(
-        repo.clone, tmp_path / "out", Recipe(setup, TAP, "tap"), NoSandbox(os.environ)
-    )
-    importer.run(repo.clone.resolve("HEAD"), limit=1, jobs=1, tell=lambda decision: None)
-    assert reasons(importer)["Add a"] is None
+    # A sandbox remembers a failed setup for as long as it lives, which is one import.
+    assert reasons(run(setup=setup, sandbox=NoSandbox(dict(os.environ))))["Add a"] is None
 
 
 def test_it_gives_up_where_nothing_can_be_set_up(repo, run):
@@ -121,6 +128,15 @@ def test_it_gives_up_where_nothing_can_be_set_up(repo, run):
         repo.feature(name)
     importer = run(setup=("false",))
     assert importer.obstacle.title == "Add i" and "Add a" not in reasons(importer)
+
+
+def test_a_commit_that_cannot_be_checked_out_does_not_end_the_import(repo, run):
+    repo.feature("a")
+    repo.write({"lost.md": "as in a partial clone"})
+    repo.feature("b")
+    blob = repo.git("rev-parse", "HEAD:lost.md")
+    (repo.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert reasons(run(limit=1)) == {"Add b": "unreadable", "Add a": None}
 
 
 def test_a_folder_of_a_monorepo_is_a_project(repo, run, out):
