@@ -28,7 +28,7 @@ def first_requests(project):
         body = json.loads(file.read_text())
         body.pop("metadata", None)
         text = re.sub(
-            r"\b[0-9a-f]{16}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
+            r"agentbench-\d+.[0-9a-f]{16}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
             "ID",
             json.dumps(body),
         )

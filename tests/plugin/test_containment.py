@@ -157,7 +157,7 @@ def test_a_gigabyte_with_no_newline_leaves_our_memory_flat_and_other_trials_unha
     project.shell_arm(
         "mine", f"{SOLVE}; [ $CASE = c1 ] || head -c 1073741824 /dev/zero | tr '\\0' x"
     )
-    peak = "import resource; print('peak', resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    peak = "print(*(line.strip() for line in open('/proc/self/status') if 'VmHWM' in line))"
     project.write("peak.py", f"def pytest_unconfigure():\n    {peak}\n")
     result = project.run("--arms=mine", "-p", "peak")
     result.assert_outcomes(passed=2)

@@ -35,7 +35,7 @@ def test_an_edited_prompt_stops_a_sealed_run_until_the_deviation_is_logged(seale
             "The first wording was ambiguous",
             digest[:12],
             "n = 3, below the floor of 5",
-            "Held",
+            "Prediction undecided, since null is below the floor",
         ):
             assert phrase in report
 
