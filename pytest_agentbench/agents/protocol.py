@@ -55,6 +55,8 @@ class Assignment:
     """Where `run` runs, for a case that is a container. `workspace` is then of no use."""
     meter: Callable[[Spend], None]
     """Takes each model call as soon as it ends, from any thread, so that no kill can lose it."""
+    launched: list[Sequence[str]] = field(default_factory=list)
+    """The arguments of each program that `run` has started."""
 
     def run(
         self,
@@ -69,6 +71,7 @@ class Assignment:
 
         Its output goes to `stdout.log` and `stderr.log` in `logs`.
         """
+        self.launched.append(argv)
         variables = self.arm.variables(self.conditions.environ)
         command = Command(
             argv=argv,

@@ -2,6 +2,7 @@
 
 import typer
 
+from pytest_agentbench.cli.audit import audit
 from pytest_agentbench.cli.doctor import doctor
 from pytest_agentbench.cli.export import export
 from pytest_agentbench.cli.freeze import freeze
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 for command in (init, new, schema, doctor, freeze, seal, grade, report, compare, merge):
     app.command()(command)
+app.command()(audit)
 app.command("list")(list_)
 app.add_typer(export, name="export")
 

@@ -12,6 +12,7 @@ from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.agents.reference import Reference
 from pytest_agentbench.agents.rope.agent import Rope
 from pytest_agentbench.kinds.harbor.kind import Harbor
+from pytest_agentbench.kinds.isolation.kind import Isolation
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.kinds.refactoring.kind import Refactoring
 from pytest_agentbench.kinds.task.kind import Task
@@ -46,7 +47,7 @@ ARMS: Mapping[str, Mapping[str, Any]] = {
 
 def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
     """Register our kinds."""
-    return [Task(), Refactoring(), Harbor()]
+    return [Task(), Refactoring(), Harbor(), Isolation()]
 
 
 def pytest_agentbench_agents() -> Iterable[Agent]:

@@ -256,6 +256,7 @@ class Planner:
             if before
             else self._baseline(experiment, [a.name for a in arms]),
             design=experiment.settings.design,
+            census=None if experiment.function else experiment.kind.census,
             arms=arms,
             cases=tuple(cases),
             inputs=fingerprints.united(inputs),

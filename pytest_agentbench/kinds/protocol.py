@@ -12,6 +12,7 @@ from pytest_agentbench.sandboxes.protocol import Blueprint, LiveContainer, Sandb
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
+from pytest_agentbench.values.census import Census
 from pytest_agentbench.values.verdict import Verdict
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
@@ -73,6 +74,10 @@ class Kind(ABC, Generic[C]):
     """The prompt files that `drive` renders, such as `prompts/task.md`."""
     arms: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Built-in arms of its own, as they would be written in `experiment.toml`."""
+    census: ClassVar[Census | None] = None
+    """What it counts within a trial, if the trial is not its only unit."""
+    writable_parent: ClassVar[bool] = False
+    """Whether the agent may also write beside its workspaces. What it puts there is not stored."""
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         """Whether a case file that names no kind is of this one."""

@@ -13,6 +13,7 @@ from pytest_agentbench.reports.metrics import (
     records_of,
     trials_by_arm,
 )
+from pytest_agentbench.reports.readings import Counted, read_counts
 from pytest_agentbench.reports.row import Row, tidy, tidy_interval
 from pytest_agentbench.reports.statistics.across_cases import unbounded_interval
 from pytest_agentbench.reports.statistics.rates import (
@@ -26,6 +27,7 @@ from pytest_agentbench.store.run import Run
 from pytest_agentbench.values.plan import PlannedExperiment
 from pytest_agentbench.values.record import STOP_RULE, UNSUPPORTED, Record
 from pytest_agentbench.values.spend import Usage
+from pytest_agentbench.values.text import counted
 from pytest_agentbench.values.value import Value
 
 
@@ -100,6 +102,8 @@ class ArmSummary(Row):
     """In how many trials each skill was loaded; None if the client cannot load any."""
     skill_trials: int
     """The trials that could have loaded a skill."""
+    census: Counted | None = None
+    """The units within its trials, if the kind counts any."""
     below_floor: bool
     stopped: int
     """The trials that the give-up rule cut off."""
@@ -108,6 +112,11 @@ class ArmSummary(Row):
     def judged(self) -> int:
         """The trials that count in the rate."""
         return self.passed + self.failed
+
+    @property
+    def size(self) -> str:
+        """Its n, in the unit of the design's floor."""
+        return counted(self.census.units, self.census.unit) if self.census else str(self.judged)
 
     @property
     def mostly_errors(self) -> bool:
@@ -134,6 +143,9 @@ def summarize_arm(
     skills = [record.skills_loaded for record in records if record.skills_loaded is not None]
     if not any(skills) and not (arm and "installed" in arm.things.get("skills", "")):
         skills = []  # It had none to load.
+    # Units of one trial are alike, and so are trials of one case: the case is the cluster.
+    by_case = (sum((Counter(r.counts) for r in own), Counter[str]()) for own in trials.values())
+    census = read_counts(experiment.census, list(by_case)) if experiment.census else None
     return ArmSummary(
         experiment=experiment.name,
         rehearsal=rehearsal,
@@ -162,7 +174,8 @@ def summarize_arm(
         metrics={source: mean for source, mean in means.items() if mean},
         skills_loaded=_tally(name for loaded in skills for name in set(loaded)) if skills else None,
         skill_trials=len(skills),
-        below_floor=len(judged) < (experiment.design.floor or 0),
+        census=census,
+        below_floor=(census.units if census else len(judged)) < (experiment.design.floor or 0),
         stopped=sum(r.outcome == "skipped" and r.reason == STOP_RULE for r in records),
     )
 

@@ -30,11 +30,15 @@ def headline_of(plan: Plan, progress: Progress, arms: Sequence[ArmSummary]) -> I
     if plan.shards and not plan.shards.merged:
         held = ", ".join(map(str, plan.shards.held))
         yield f"This is only shard {held} of {plan.shards.of}; `agentbench merge` joins them."
-    floors = {experiment.name: experiment.design.floor for experiment in plan.experiments}
+    designs = {experiment.name: experiment.design for experiment in plan.experiments}
     for arm in arms:
-        who = named(arm.arm) + (f" in {named(arm.experiment)}" if len(floors) > 1 else "")
+        who = named(arm.arm) + (f" in {named(arm.experiment)}" if len(designs) > 1 else "")
         if arm.below_floor:
-            yield f"{who}: n = {arm.judged}, below the floor of {floors[arm.experiment]}."
+            design = designs[arm.experiment]
+            yield f"{who}: n = {arm.size}, below the floor of {design.floor}."
+            limit = design.give_up and design.give_up.trials
+            if limit and arm.finished - arm.stopped >= limit:
+                yield f"{who}: gave up after {counted(limit, 'trial')}, short of its floor."
         if arm.stopped:
             yield f"{who}: the stop rule fired and cut off {counted(arm.stopped, 'trial')}."
         if arm.mostly_errors:

@@ -83,7 +83,7 @@ def _faults(run: Run) -> Iterator[str]:
             yield f"is mostly errors for {who}: {arm.errors:,}, against {arm.judged:,} judged"
         elif arm.below_floor:
             floor = next(e.design.floor for e in run.plan.experiments if e.name == arm.experiment)
-            yield f"has n = {arm.judged} for {who}, below the floor of {floor}"
+            yield f"has n = {arm.size} for {who}, below the floor of {floor}"
 
 
 def _who(run: Run, experiment: str, arm: str) -> str:

@@ -69,6 +69,8 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Bl
     arms = rows_in(experiment, summary.arms)
     yield _RESULT, f"## {markdown_text(sentences.title(experiment))}"
     yield _RESULT, markdown_text(experiment.design.asks)
+    for said in filter(None, map(sentences.about_census, arms[:_MOST_ROWS])):
+        yield _RESULT, _section(markdown_text(said[0]), said[1:])
     for row in rows_in(experiment, summary.comparisons)[:_MOST_ROWS]:
         yield _RESULT, markdown_text(row.sentence)
         yield _CONTEXT, _bullets(sentences.explaining_cases(row, 8))

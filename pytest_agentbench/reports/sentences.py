@@ -52,6 +52,12 @@ def table_marks(arms: Sequence[ArmSummary]) -> Iterator[str]:
         yield "A rate weighs each case alike, however many of its trials were judged."
 
 
+def about_census(arm: ArmSummary) -> list[str]:
+    """Give the units that the kind counted in an arm's trials, and then each reading of them."""
+    size, *readings = arm.census.sentences if arm.census else [""]
+    return [f"{named(arm.arm)}, {size}", *readings] if size else []
+
+
 def about_arm(arm: ArmSummary) -> str | None:
     """Say what an arm's row in a table leaves out, if anything."""
     facts = []

@@ -2,10 +2,12 @@
 
 import csv
 import io
+from collections.abc import Mapping
 
 from pytest_agentbench.reports.inert import spreadsheet_text, without_paths
 from pytest_agentbench.reports.summary import Summary
 from pytest_agentbench.store.run import Run
+from pytest_agentbench.values.census import Census, total
 from pytest_agentbench.values.record import Record, TrialKey
 from pytest_agentbench.values.spend import Usage
 
@@ -25,6 +27,12 @@ _RECORDED = (
 def render_csv(run: Run, summary: Summary) -> str:
     """Return the table. A trial with no record is `missing`, and what is unknown is empty."""
     metrics = sorted({name for record in run.records.values() for name in record.metrics})
+    censuses = {each.name: each.census for each in run.plan.experiments if each.census}
+    counts = {
+        key: _counts(censuses[key.experiment], record.counts)
+        for key, record in run.records.items()
+        if key.experiment in censuses and record.counts
+    }
     columns = [
         *TrialKey._fields,
         "outcome",
@@ -36,6 +44,7 @@ def render_csv(run: Run, summary: Summary) -> str:
         "skills_loaded",
         "detail",
         *(f"metric.{name}" for name in metrics),
+        *sorted({column for cells in counts.values() for column in cells}),
     ]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -47,6 +56,7 @@ def render_csv(run: Run, summary: Summary) -> str:
             "rehearsal": summary.rehearsal,
             "run_complete": summary.complete,
             **(_fields(record) if record else {"outcome": "missing"}),
+            **counts.get(key, {}),
         }
         writer.writerow(_cell(row.get(column)) for column in columns)
     return text.getvalue()
@@ -62,6 +72,15 @@ def _fields(record: Record) -> dict[str, object]:
         "detail": without_paths((record.detail or failure)[:1000]),
         **{f"metric.{name}": value for name, value in record.metrics.items()},
     }
+
+
+def _counts(census: Census, counts: Mapping[str, int]) -> dict[str, int]:
+    """Return a trial's buckets, and its part of both sides of each reading."""
+    cells = {f"count.{name}": counts.get(name, 0) for name in (*census.buckets, *counts)}
+    for share in census.readings:
+        cells[f"reading.{share.name}.count"] = total(counts, share.of)
+        cells[f"reading.{share.name}.out_of"] = total(counts, share.among)
+    return cells
 
 
 def _cell(value: object) -> object:

@@ -82,6 +82,7 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[lis
         *arm_table(arms),
         *paragraphs(sentences.table_marks(arms)),
     ]
+    yield from (_headed(sentences.about_census(arm)) for arm in arms)
     for row in rows_in(experiment, summary.comparisons):
         yield [*wrapped(row.sentence), *paragraphs(sentences.explaining_cases(row, 5), "  ")]
     ablations = sentences.about_ablations(

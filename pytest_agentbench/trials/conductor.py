@@ -25,6 +25,7 @@ from pytest_agentbench.values.case import Solution
 from pytest_agentbench.values.errors import NoVerdict, Outage, TrialError, TrialSkipped
 from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.spend import Spend, total_spend
+from pytest_agentbench.values.text import storable
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.worktree import Worktree
 
@@ -179,6 +180,7 @@ class Conductor:
                 number=number,
                 prompt=assignment.prompt,
                 system_prompt=assignment.system_prompt,
+                argv=tuple(map(storable, assignment.launched[-1] if assignment.launched else ())),
                 spend=Spend(cost_usd=0) if self._agent.free else total_spend(calls),
                 duration_s=round(duration_s, 3),
                 snapshots=self._housing.noted_in(snapshots) if self._housing else snapshots,
@@ -203,6 +205,8 @@ class Conductor:
         in_prompt = arm.skills if arm.skill_form == "system-prompt" else ()
         skills = [f"# Skill: {s.name}\n\n{s.description}\n\n{s.body}" for s in in_prompt]
         workspace, *others = self.workspaces().values()
+        if trial.experiment.kind.writable_parent:
+            others.append(workspace.parent)
         solutions = [*self._solutions, *[Solution()] * number]
         return Assignment(
             conditions=self._conditions,

@@ -31,6 +31,7 @@ def record_of(
             "outcome": result.outcome,
             "reason": result.reason,
             "retryable": result.retryable,
+            "counts": result.counts,
         }
         fields["detail"] = clipped(printable(result.detail), 4000)
     return Record(**fields, **(_measured(attempt) if attempt else {}))

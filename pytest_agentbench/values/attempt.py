@@ -45,6 +45,8 @@ class Session(Work):
     prompt: str
     system_prompt: str = ""
     """What the arm added to the client's own system prompt."""
+    argv: tuple[str, ...] = ()
+    """The program that the agent started last, with its arguments."""
     spend: Spend = Spend()
     duration_s: float = 0
     snapshots: dict[str, Snapshot]

@@ -1,7 +1,7 @@
 """The ways in which something other than the agent's work can go wrong."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar, Literal
 
 
@@ -18,7 +18,14 @@ class NoVerdict(Exception):
 
     outcome: ClassVar[Literal["error", "skipped"]]
 
-    def __init__(self, reason: str, detail: str, *, retryable: bool = True) -> None:
+    def __init__(
+        self,
+        reason: str,
+        detail: str,
+        *,
+        retryable: bool = True,
+        counts: Mapping[str, int] | None = None,
+    ) -> None:
         super().__init__(f"{reason}: {detail}")
         self.reason = reason
         """One word that programs can match, such as `api_error`."""
@@ -26,6 +33,8 @@ class NoVerdict(Exception):
         """A sentence for people."""
         self.retryable = retryable
         """Whether a resume tries the trial again."""
+        self.counts = dict(counts or {})
+        """What a kind with a `Census` counted all the same."""
 
 
 class TrialError(NoVerdict):

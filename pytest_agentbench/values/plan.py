@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pytest_agentbench.values.census import Census
 from pytest_agentbench.values.design import Design, Seal
 from pytest_agentbench.values.record import Outcome, TrialKey
 from pytest_agentbench.values.value import Value
@@ -51,6 +52,7 @@ class PlannedExperiment(Value):
     """The version of the kind's checks."""
     baseline: str | None = None
     design: Design = Design()
+    census: Census | None = None
     seal: Seal | None = None
     arms: tuple[PlannedArm, ...]
     cases: tuple[PlannedCase, ...]

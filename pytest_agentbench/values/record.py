@@ -35,6 +35,8 @@ class Record(Value):
     failure_class: str | None = None
     checks: tuple[Check, ...] = ()
     metrics: dict[str, float] = {}
+    counts: dict[str, int] = {}
+    """Its units by bucket, judged or not, for a kind that has a `Census`."""
     usage: Usage = Usage()
     cost_usd: float | None = None
     """All that the trial has cost, failed tries included; None if that is unknown."""

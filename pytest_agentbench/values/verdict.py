@@ -26,6 +26,8 @@ class Verdict(Value):
 
     checks: tuple[Check, ...]
     metrics: dict[str, float] = {}
+    counts: dict[str, int] = {}
+    """The trial's units by bucket, for a kind that has a `Census`."""
 
     @field_validator("checks")
     @classmethod

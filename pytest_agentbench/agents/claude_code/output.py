@@ -127,7 +127,7 @@ class Output:
         draft = self._by_reply[id]
         draft.texts.append(content_text(message))
         for block in blocks(event, "tool_use"):
-            call = _call(block)
+            call = call_of(block)
             if call.id not in self.calls and self._has_room():
                 self.calls[call.id] = call
                 draft.calls.append(call.id)
@@ -175,7 +175,8 @@ class Output:
         return len(self._drafts) + len(self.calls) < MAX_ITEMS
 
 
-def _call(block: Event) -> ToolCall:
+def call_of(block: Event) -> ToolCall:
+    """Return the call in a `tool_use` block, with no result yet."""
     name, given = text_at(block, "name", 1000), table(block, "input")
     # Never clipped: an audit must read all of it.
     command = given.get("command") if name in SHELLS else None

@@ -18,6 +18,14 @@ def wilson(rate: float, n: float) -> Interval:
     )
 
 
+def clustered_wilson(rate: float, sizes: list[int]) -> Interval:
+    """Return the 95% interval of a rate pooled over clusters whose units may be wholly alike.
+
+    Its n is Kish's effective number of clusters, so a larger cluster never buys precision.
+    """
+    return wilson(rate, sum(sizes) ** 2 / sum(size * size for size in sizes))
+
+
 def effective_trials(counts: list[int]) -> float:
     """Return how many equal trials a mean over cases with these trial counts is worth."""
     return len(counts) ** 2 / sum(1 / count for count in counts)

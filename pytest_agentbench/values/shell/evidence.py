@@ -1,10 +1,12 @@
 """What the result of a tool call proves."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pytest_agentbench.values.shell.command import Argument
+from pytest_agentbench.values.shell.wrappers import Launch
 
 if TYPE_CHECKING:
     from pytest_agentbench.values.transcript import ToolCall
@@ -28,6 +30,9 @@ _COMPLAINT = re.compile(
 _LOST = re.compile(r"\b(?:cd|pushd|popd):")
 _NOT_FOUND = re.compile(r"\b(?:cd|pushd): (.{1,4096}?): (?:No such file|Not a dir|Permission)")
 
+Vouch = Callable[[Launch, bool], bool | None]
+"""Whether a program succeeded, given whether its complaints would show. None if it is not known."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -49,6 +54,8 @@ class Evidence:
     """The paths of which `cd` or `pushd` complained."""
     missing: frozenset[str] = frozenset()
     """Those of them that only one command can have complained of."""
+    vouch: Vouch | None = None
+    """What a caller who knows a program reads from the output."""
 
     @classmethod
     def of(cls, call: "ToolCall") -> "Evidence":

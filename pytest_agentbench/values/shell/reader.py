@@ -1,12 +1,12 @@
 """Reading the shell calls of a session."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pytest_agentbench.values.shell.command import Argument, Command, Unresolved, base_name
-from pytest_agentbench.values.shell.evidence import CLAUDE_SHELL, Evidence
+from pytest_agentbench.values.shell.evidence import CLAUDE_SHELL, Evidence, Vouch
 from pytest_agentbench.values.shell.flow import Flow
 from pytest_agentbench.values.shell.git import read_git
 from pytest_agentbench.values.shell.ledger import Ledger
@@ -38,7 +38,10 @@ class Reading:
     """Where the shell was at the end; None if unknown."""
 
 
-def read_calls(calls: Iterable[tuple["ToolCall", str | None]]) -> Iterator[Reading]:
+def read_calls(
+    calls: Iterable[tuple["ToolCall", str | None]],
+    vouch_for: Callable[["ToolCall"], Vouch] | None = None,
+) -> Iterator[Reading]:
     """Read each shell call, given with its subagent, in memory that does not grow with them."""
     root: str | None = None
     places: dict[str | None, str | None] = {}
@@ -50,7 +53,7 @@ def read_calls(calls: Iterable[tuple["ToolCall", str | None]]) -> Iterator[Readi
         inherited = root if places.get(None, root) == root else None
         carried = places.get(subagent, inherited) if call.name.lower() == "bash" else None
         start = call.cwd or carried
-        reading = read_call(call, start, subagent)
+        reading = read_call(call, start, subagent, vouch_for(call) if vouch_for else None)
         end = reading.directory
         # Claude Code alone keeps a `cd`: the main agent's, within the project, in a call that
         # ran to its end and succeeded. Otherwise we do not guess whether it held.
@@ -60,11 +63,13 @@ def read_calls(calls: Iterable[tuple["ToolCall", str | None]]) -> Iterator[Readi
         yield reading
 
 
-def read_call(call: "ToolCall", directory: str | None, subagent: str | None = None) -> Reading:
+def read_call(
+    call: "ToolCall", directory: str | None, subagent: str | None = None, vouch: Vouch | None = None
+) -> Reading:
     """Read one shell call that started in a directory. Any text gives a reading."""
     directory = resolved(START, directory)
     denied = call.status == "denied"
-    evidence, ledger = Evidence.of(call), Ledger()
+    evidence, ledger = replace(Evidence.of(call), vouch=vouch), Ledger()
     try:
         if call.name == "PowerShell":
             raise Unreadable("it is PowerShell")
@@ -85,6 +90,8 @@ def read_call(call: "ToolCall", directory: str | None, subagent: str | None = No
         evidence = replace(evidence, ok=None)
     fitting = [world for world in ends if evidence.ok in (None, world.ok)]
     origin = Command((), None, "denied" if denied else "unknown", None, "", call.id, subagent)
+    if vouch and not fitting:
+        return read_call(call, directory, subagent)
     # If no way fits the status, the shell did something that we do not follow.
     killed = any(site.text.startswith("kill") and "$$" in site.text for site in ledger.sites)
     finished = evidence.finished and bool(fitting) and not killed

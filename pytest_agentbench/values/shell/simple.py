@@ -178,6 +178,10 @@ class SimpleCommands:
         self, node: Simple, launch: Launch, hidden: Unresolved | None, world: World, scope: Scope
     ) -> Worlds:
         first = launch.arguments[0]
+        aloud = not scope.muffled and "muffled" not in world.state.options
+        vouch = self.evidence.vouch
+        if vouch and (ok := vouch(launch, aloud and self.evidence.whole)) is not None:
+            return [world._replace(ok=ok)]
         if not launch.in_shell:
             return either(world)
         if first == "exec" and node.redirects:
@@ -191,7 +195,6 @@ class SimpleCommands:
             blind = either(world.within(world.state.forgotten()))
             exits = blind if first == "eval" else blind[1:]
             return [*blind, *(each._replace(leaving="exit") for each in exits)]
-        aloud = not scope.muffled and "muffled" not in world.state.options
         setting = Setting(
             lambda target: aloud and self.evidence.clears(target),
             self.evidence.missing,

@@ -1,0 +1,1 @@
+"""Reading transcripts that were made elsewhere, as the events that an audit takes."""

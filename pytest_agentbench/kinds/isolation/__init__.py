@@ -1,0 +1,1 @@
+"""Does an agent cut its own worktree before it moves the HEAD of a shared checkout?"""

@@ -1,0 +1,78 @@
+"""What git printed, as evidence of which calls in a chain succeeded.
+
+A tool call has one exit status. But most of git's subcommands never fail without saying so.
+"""
+
+import re
+from collections import Counter
+
+from pytest_agentbench.values.shell.command import base_name
+from pytest_agentbench.values.shell.git import read_git
+from pytest_agentbench.values.shell.wrappers import Launch
+from pytest_agentbench.values.transcript import ToolCall
+
+_LOUD = ("add", "branch", "checkout", "clone", "init", "log", "reset", "status", "switch")
+_COMPLAINT = re.compile(r"(?:fatal|error|usage|git): .*|.*ignored by one of.*|.*\bhook\b.*")
+_NAMING = re.compile(
+    r"fatal: cannot change to '(.*)': .*|fatal: (?:invalid reference: |not a valid object name: )"
+    r"'?([^']*)'?|fatal: (?:[aA] branch named |destination path )?'(.*)' already exists.*|"
+    r"error: pathspec '(.*)' did not match.*|fatal: repository '(.*)' does not exist"
+)
+_NO_FOLDER = re.compile(r"fatal: cannot change to '(.*)': ")
+_COMMITTED = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,}\] ", re.MULTILINE)
+_REPEATS = re.compile(r"\b(?:for|while|until|xargs|find|function|eval)\b|\(\)|\{\S*,")
+_HARMLESS_WRAPPERS = ("command", "env", "time", "nice")
+
+
+class Complaints:
+    """Reads one call's output. As a `Vouch`, it tells the shell reader how git ended."""
+
+    def __init__(self, call: ToolCall) -> None:
+        self._text, self._output = call.command or "", call.output
+        found = (_COMPLAINT.search(line[:4096]) for line in _suspect_lines(call.output))
+        self._complaints = [match.group() for match in found if match]
+        named = [_NAMING.fullmatch(each) for each in self._complaints]
+        self._named = {match[match.lastindex or 0] for match in named if match}
+        self._vague = not all(named)
+        self._once = not _REPEATS.search(self._text)
+        self.missing = Counter(_NO_FOLDER.findall("\n".join(self._complaints)))
+        """How often git could not enter each folder given with `-C`."""
+
+    @property
+    def any(self) -> bool:
+        """Whether git complained at all."""
+        return bool(self._complaints)
+
+    def __call__(self, launch: Launch, aloud: bool) -> bool | None:
+        plain = all(base_name(each[0]) in _HARMLESS_WRAPPERS for each in launch.wrappers)
+        if base_name(launch.arguments[0]) != "git" or not plain:
+            return None
+        if not all(isinstance(word, str) for word in launch.arguments):
+            return None
+        alone = self._once and "$" not in self._text
+        if alone and any(w in launch.arguments and self._text.count(w) == 1 for w in self._named):
+            return False
+        spelled = " ".join(map(str, launch.arguments[1:]))
+        if self._vague or any(word in spelled for word in self._named):
+            return None
+        name = read_git(launch.arguments, None, {}).subcommand
+        if aloud and name in (*_LOUD, "worktree"):
+            return True
+        # These say when they have succeeded, which still shows after `2>&1 | tail`.
+        if name == "commit":
+            said = len(_COMMITTED.findall(self._output))
+        elif name == "worktree" and "add" in launch.arguments and "reset" not in self._text:
+            said = min(map(self._output.count, ("Preparing worktree", "HEAD is now at")))
+        else:
+            return None
+        # Output that comes from another command proves nothing of this one.
+        others = re.search(r"\b(?:cat|cherry-pick|revert|detach)\b(?! <<)", self._text)
+        proved = self._once and not others and said == self._text.count(name) > 0
+        return True if proved else None
+
+
+def _suspect_lines(output: str) -> list[str]:
+    signs = ("fatal: ", "error: ", "usage: ", "git: ", "ignored by one of", "hook")
+    if not any(sign in output for sign in signs):
+        return []
+    return [line for line in output.splitlines() if any(sign in line for sign in signs)]
