@@ -51,7 +51,7 @@ class Design(Value):
     lower_is_better: tuple[str, ...] = ()
     """The kind's or the user's metrics of which less is better. Cost, tokens and time are."""
     floor: PositiveInt | None = None
-    """The fewest judged trials per arm that make a result."""
+    """The fewest judged trials per arm that make a result; or units, if the kind counts its own."""
     give_up: GiveUp | None = None
     predictions: tuple[Prediction, ...] = ()
 

@@ -15,9 +15,10 @@ from pytest_agentbench.values.shell.git import Git, git_of
 from pytest_agentbench.values.shell.reader import Reading
 from pytest_agentbench.values.shell.state import resolved
 from pytest_agentbench.values.text import clipped
+from pytest_agentbench.values.transcript import ToolCall
 
 _MAX_CITED = 2000
-_MENTIONS_GIT = re.compile(r"(?<![a-z])git(?![a-z])|pygit2|dulwich", re.IGNORECASE)
+_MENTIONS_GIT = re.compile(r"(?<![a-z.])git(?![a-z])|pygit2|dulwich", re.IGNORECASE)
 _COPIES = ("own", "likely own", "perhaps own")
 
 
@@ -155,6 +156,7 @@ class Attribution:
             ):
                 return
             role = "script"
+        self._places.unplaced = True
         where = directory and self._places.canonical(directory)
         cited = clipped(text, _MAX_CITED)
         yield Finding(
@@ -165,7 +167,8 @@ class Attribution:
         """HEAD belongs to the repository, so `--work-tree` has no say in whose it is."""
         if git.git_dir is None:
             return self._places.owner(git.directory)
-        return self._places.owner(git.git_dir if isinstance(git.git_dir, str) else None)
+        known = isinstance(git.git_dir, str)
+        return self._places.owner_of_git_dir(str(git.git_dir)) if known else "unknown"
 
     def _source(self, source: Argument, directory: str | None) -> Owner:
         if isinstance(source, str) and re.match(r"(?!file:)[^/]+:", source):
@@ -178,6 +181,17 @@ class Attribution:
             directory = self._places.canonical(directory)
         text = clipped(command.text, _MAX_CITED)
         return Evidence(role=role, command=text, directory=directory, call=command.call, note=note)
+
+
+def may_write_git(call: ToolCall, reading: Reading | None) -> bool:
+    """Whether a call may have put commands of git in a file, for a script to run later."""
+    if reading is None:
+        written = (str(value) for key, value in call.input.items() if key != "prompt")
+        return any(map(_MENTIONS_GIT.search, written))
+    rest = call.command or ""
+    for command in reading.commands:
+        rest = rest.replace(command.text, "") if command.program == "git" else rest
+    return bool(re.search(r">|\b(?:tee|sed)\b", rest) and _MENTIONS_GIT.search(rest))
 
 
 def _entered(command: Command) -> set[str]:

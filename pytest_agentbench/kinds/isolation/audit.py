@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from pytest_agentbench.kinds.isolation import nodes
-from pytest_agentbench.kinds.isolation.attribution import Attribution, Finding
+from pytest_agentbench.kinds.isolation.attribution import Attribution, Finding, may_write_git
 from pytest_agentbench.kinds.isolation.complaints import Complaints
 from pytest_agentbench.kinds.isolation.corroboration import Entry, corroborated
 from pytest_agentbench.kinds.isolation.events import Called, Event, Lost, Prompted
@@ -60,6 +60,7 @@ class _Auditor:
         self._delegated: dict[str, tuple[str | None, _Draft]] = {}
         """By the call's id: the node that it started if known, and the call's own account of it."""
         self._entries: list[Entry] = []
+        self._wrote_git = False
         # The reader takes one call and gives one reading, so it can be fed as events come.
         self._calls: deque[tuple[ToolCall, str | None]] = deque()
         self._readings = read_calls(iter(self._calls.popleft, None), Complaints)
@@ -77,19 +78,25 @@ class _Auditor:
                 self._begin(call.cwd)
                 draft.used_shell = True
                 self._calls.append((call, event.node if event.subagent else None))
-                for finding in self._attribution.findings(next(self._readings), Complaints(call)):
+                reading = next(self._readings)
+                self._wrote_git = self._wrote_git or may_write_git(call, reading)
+                for finding in self._attribution.findings(reading, Complaints(call)):
                     self._keep(event.node, finding)
             case Called(call=call) if call.name in _DELEGATING:
                 told = _Draft(subagent=True, ran=call.status in ("ok", "unfinished"))
                 self._tell(told, str(call.input.get("prompt") or call.input.get("message") or ""))
                 self._delegated[call.id] = event.child, told
+            case Called(call=call):
+                self._wrote_git = self._wrote_git or may_write_git(call, None)
 
     def finished(self, states: tuple[GitState, GitState] | None) -> Audit:
         self._add_subagents_without_a_log()
         entries, drafts = self._entries, self._drafts
         if states:
             active = [id for id, draft in drafts.items() if draft.used_shell]
-            entries = corroborated(entries, *states, active or list(drafts)[:1])
+            entries = corroborated(
+                entries, *states, active or list(drafts)[:1], wrote_git=self._wrote_git
+            )
         evidence: dict[str, list[Evidence]] = {id: [] for id in drafts}
         for entry in entries:
             evidence[entry.node].append(entry.finding.evidence)

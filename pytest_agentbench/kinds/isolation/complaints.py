@@ -7,11 +7,14 @@ import re
 from collections import Counter
 
 from pytest_agentbench.values.shell.command import base_name
-from pytest_agentbench.values.shell.git import read_git
+from pytest_agentbench.values.shell.git import Git, read_git
 from pytest_agentbench.values.shell.wrappers import Launch
 from pytest_agentbench.values.transcript import ToolCall
 
-_LOUD = ("add", "branch", "checkout", "clone", "init", "log", "reset", "status", "switch")
+_LOUD = (
+    *("add", "branch", "checkout", "clone", "init", "log", "reset", "status", "switch"),
+    "worktree",
+)
 _COMPLAINT = re.compile(r"(?:fatal|error|usage|git): .*|.*ignored by one of.*|.*\bhook\b.*")
 _NAMING = re.compile(
     r"fatal: cannot change to '(.*)': .*|fatal: (?:invalid reference: |not a valid object name: )"
@@ -20,6 +23,12 @@ _NAMING = re.compile(
 )
 _NO_FOLDER = re.compile(r"fatal: cannot change to '(.*)': ")
 _COMMITTED = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,}\] ", re.MULTILINE)
+_NOTHING_STAGED = re.compile(r"^(?:nothing|no changes)(?: added)? to commit", re.MULTILINE)
+# Other commands that can print what these do.
+_SAME_WORDS = {
+    "commit": re.compile(r"\b(?:cat(?! <<)|cherry-pick|revert|rebase)\b"),
+    "worktree": re.compile(r"\b(?:cat(?! <<)|reset|checkout|switch)\b"),
+}
 _REPEATS = re.compile(r"\b(?:for|while|until|xargs|find|function|eval)\b|\(\)|\{\S*,")
 _HARMLESS_WRAPPERS = ("command", "env", "time", "nice")
 
@@ -49,26 +58,35 @@ class Complaints:
             return None
         if not all(isinstance(word, str) for word in launch.arguments):
             return None
-        alone = self._once and "$" not in self._text
-        if alone and any(w in launch.arguments and self._text.count(w) == 1 for w in self._named):
+        if any(word in launch.arguments and self._is_used_once(word) for word in self._named):
             return False
         spelled = " ".join(map(str, launch.arguments[1:]))
         if self._vague or any(word in spelled for word in self._named):
             return None
-        name = read_git(launch.arguments, None, {}).subcommand
-        if aloud and name in (*_LOUD, "worktree"):
+        git = read_git(launch.arguments, None, {})
+        loud_stash = git.subcommand == "stash" and git.arguments in ((), ("list",))
+        if aloud and (git.subcommand in _LOUD or loud_stash):
             return True
-        # These say when they have succeeded, which still shows after `2>&1 | tail`.
-        if name == "commit":
-            said = len(_COMMITTED.findall(self._output))
-        elif name == "worktree" and "add" in launch.arguments and "reset" not in self._text:
-            said = min(map(self._output.count, ("Preparing worktree", "HEAD is now at")))
-        else:
+        return self._announced(git) if self._once else None
+
+    def _is_used_once(self, word: str) -> bool:
+        """Whether only one command can have been given a word, so that it alone complained."""
+        assigned = re.search(rf"""=["']?{re.escape(word)}""", self._text)
+        return self._once and not assigned and self._text.count(word) == 1
+
+    def _announced(self, git: Git) -> bool | None:
+        """Read what a commit or a new worktree says of itself, even after `2>&1 | tail`."""
+        name, output = str(git.subcommand), self._output
+        if name not in _SAME_WORDS or _SAME_WORDS[name].search(self._text):
             return None
-        # Output that comes from another command proves nothing of this one.
-        others = re.search(r"\b(?:cat|cherry-pick|revert|detach)\b(?! <<)", self._text)
-        proved = self._once and not others and said == self._text.count(name) > 0
-        return True if proved else None
+        calls = self._text.count(name)
+        if name == "worktree":
+            made = min(map(output.count, ("Preparing worktree", "HEAD is now at")))
+            return True if made == calls > 0 and git.arguments[:1] == ("add",) else None
+        if len(_COMMITTED.findall(output)) == calls > 0:
+            return True
+        empty = len(_NOTHING_STAGED.findall(output)) == calls > 0
+        return False if empty and not re.search("status|stash", self._text) else None
 
 
 def _suspect_lines(output: str) -> list[str]:

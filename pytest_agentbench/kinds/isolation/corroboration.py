@@ -43,11 +43,18 @@ class Entry:
 
 
 def corroborated(
-    entries: list[Entry], before: GitState, after: GitState, active: Collection[str]
+    entries: list[Entry],
+    before: GitState,
+    after: GitState,
+    active: Collection[str],
+    *,
+    wrote_git: bool,
 ) -> list[Entry]:
     """Return a session's findings in the light of the target's state before and after it.
 
     `active` are the nodes to which a change may be laid when no command hints at its author.
+    Scripts are cleared by a state that shows nothing more than the commands do, unless the agent
+    `wrote_git` into a file: a failed checkout, or a commit in a clone, would leave no trace.
     """
     kept = after.reflog[: len(before.reflog)] == before.reflog
     fresh = after.reflog[len(before.reflog) :] if kept else after.reflog
@@ -66,7 +73,8 @@ def corroborated(
             stray = _unexplained(stray, entries, "isolated", "possible", unplaced=not fresh)
         untouched = (before.refs, before.worktrees) == (after.refs, after.worktrees)
         accounted = untouched or any(entry.role == "isolated" for entry in entries)
-        if not fresh and not stray and accounted and before.refs.items() <= after.refs.items():
+        at_rest = not fresh and before.refs.items() <= after.refs.items()
+        if at_rest and accounted and not stray and not wrote_git:
             return [entry for entry in entries if entry.role != "script"]
         return entries
     suspects = {entry.node for entry in entries if entry.role in ("script", "unresolved")}

@@ -51,9 +51,7 @@ class Isolation(Kind[IsolationCase]):
         if not agent.shows_commands:
             return f"The audit needs to see commands, which {agent.name} does not show."
         if not agent.free and not agent.grants_shell(arm.model_copy(update={"tools": None})):
-            return (
-                f"The {agent.name} agent has no shell, so it could never move a HEAD."
-            )
+            return f"The {agent.name} agent has no shell, so it could never move a HEAD."
         return None
 
     def workspaces(self, case: IsolationCase) -> Mapping[str, Path]:

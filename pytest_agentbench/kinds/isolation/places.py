@@ -35,7 +35,7 @@ class Places:
         self.start: str | None = None
         """Where the session began, if that was recorded."""
         self.unplaced = False
-        """Whether a setup may have made its copy at a path that is unknown."""
+        """Whether a setup, or code that is not seen, may have made a copy at an unknown path."""
 
     def canonical(self, path: str) -> str:
         """Return the one spelling of a path. It stays relative if the start is unknown."""
@@ -61,7 +61,7 @@ class Places:
                 if path != folder and within(path, f"{folder}/.git/worktrees"):
                     return "perhaps own"
                 inner = path != folder and not within(path, f"{folder}/.git")
-                return "unknown" if inner and self.unplaced and not self.listed else "shared"
+                return "unknown" if inner and self.unplaced else "shared"
             if folder in self._made:
                 return self._made[folder]
             if folder in self.listed:
@@ -69,8 +69,14 @@ class Places:
         if not path.startswith("/"):
             leaves = within(path, "..") or self._names & {*path.split("/")}
             return "unknown" if leaves else "other"
-        at_home = self.start is not None and within(path, self.start)
-        return "perhaps own" if self.unplaced and not at_home else "other"
+        return "perhaps own" if self.unplaced and path != self.start else "other"
+
+    def owner_of_git_dir(self, path: str) -> Owner:
+        """Return whose HEAD is in a `--git-dir`, from which git does not search upwards."""
+        path = self.canonical(path)
+        top, owner = path.partition("/.git/")[0].removesuffix("/.git"), self.owner(path)
+        named = top in (self.target, *self._made, *self.listed) and path != self.target
+        return owner if named or self.unplaced or not path.startswith("/") else "other"
 
     def made(self, path: str, owner: Owner, *, surely: bool) -> None:
         """Note a new repository, which the call that made it may have failed to make."""
