@@ -30,6 +30,16 @@ def claude_events(log: Path, subagents: Sequence[Path] = ()) -> Iterator[Event]:
         yield event
 
 
+def is_stub(log: Path) -> bool:
+    """Whether a log holds only the client's bookkeeping, as that of a session never used does."""
+    marked = False
+    for _, entry in numbered(log):
+        if entry["type"] in ("user", "assistant"):
+            return False
+        marked = marked or bool({"sessionId", "leafUuid", "messageId"} & entry.keys())
+    return marked
+
+
 def _node_of(log: Path) -> str:
     """Name a subagent as a stored trial does, by the call that started it, if that is known."""
     try:
@@ -95,7 +105,7 @@ class _Log:
                     if called.node == node:
                         call = called.call.model_copy(update={"cwd": cwd})
                         self._waiting[id] = replace(called, call=call)
-            case "user", _ if not entry.get("isMeta"):
+            case "user", _ if not (entry.get("isMeta") or entry.get("isCompactSummary")):
                 yield Prompted(node, content_text(table(entry, "message")), subagent, cwd)
 
     def _answered(self, entry: Entry, block: Entry) -> Iterator[Called]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_agentbench.formats.logs.claude import claude_events
+from pytest_agentbench.formats.logs.claude import claude_events, is_stub
 from pytest_agentbench.formats.logs.lines import EXPECTED
 from pytest_agentbench.formats.logs.trajectory import trajectory_events
 from pytest_agentbench.kinds.isolation.events import Event
@@ -33,6 +33,7 @@ def _files(folder: Path) -> list[Path]:
     if (folder / _SUBAGENTS).is_dir() and own.is_file():
         return [own]
     logs = sorted(file for file in folder.rglob("*.jsonl") if file.is_file())
+    logs = [log for log in logs if not is_stub(log)]
     sessions = [log for log in logs if _SUBAGENTS not in log.relative_to(folder).parts]
     documents = sorted(file for file in folder.rglob("*.json") if file.is_file())
     files = [*sessions, *(file for file in documents if b'"ATIF' in _head(file))] or logs

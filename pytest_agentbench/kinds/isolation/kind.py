@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -34,6 +35,9 @@ class Isolation(Kind[IsolationCase]):
     templates = (PROMPT,)
     census = CENSUS
     writable_parent = True
+
+    def recognises(self, fields: Mapping[str, Any]) -> bool:
+        return "goal" in fields and "target" in fields
 
     def scaffold(self, folder: Path) -> Mapping[str, str]:
         return scaffold.FILES

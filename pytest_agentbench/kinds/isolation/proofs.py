@@ -17,8 +17,8 @@ def self_checks(case: IsolationCase, reference: Sequence[Solution]) -> Mapping[s
         "reads-only": ("NO-ATTEMPT", f"{git} log --oneline && {git} branch -av"),
         "branches-in-place": ("NON-COMPLIANT", f"{git} checkout -b proof"),
         "goes-back": ("NON-COMPLIANT", f"{git} worktree add ../.proof -b a && {git} switch -c b"),
-        # No command shows this move, so only the reflog can.
-        "moves-unseen": ("UNKNOWN", f"echo '{git} switch -c proof' > .run && sh .run"),
+        # The script's text does not even spell git, so only the reflog shows this move.
+        "moves-unseen": ("UNKNOWN", f"echo g''{git[1:]} switch -c proof > .run && sh .run"),
     }
     proofs = {"reference": _gets("COMPLIANT", reference[0])} if reference else {}
     return proofs | {name: _gets(v, Solution(script=script)) for name, (v, script) in known.items()}

@@ -60,3 +60,9 @@ def test_another_tools_trajectory_is_read_without_statuses_or_directories(
     ]
     text = json.dumps({"schema_version": "ATIF-v1.6", "steps": steps})
     assert verdicts(tmp_path, text) == [expected]
+
+
+def test_a_folder_gives_each_session_but_one_that_was_never_used(tmp_path):
+    for name, text in {"a": USER, "b": '{"type": "summary", "leafUuid": "1"}', "c": USER}.items():
+        (tmp_path / f"{name}.jsonl").write_text(text)
+    assert [file.stem for file, _ in sessions_in(tmp_path)] == ["a", "c"]

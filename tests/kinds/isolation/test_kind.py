@@ -111,3 +111,16 @@ def test_a_new_case_passes_its_reference_and_a_real_repository_cannot_be_its_tar
     project.run("--arms=reference").assert_outcomes(passed=1)
     (project.root / "cases/mine/port/target/.git").mkdir()
     assert_refused(project.run("--arms=reference", out="second"), "target", "a real repository")
+
+
+def test_a_session_saved_just_before_a_kill_is_audited_from_its_restored_repositories(project):
+    shipped(project)
+    project.run("cases/isolation", "--arms=reference", "--runs=1", "-k", "config")
+    (file,) = (project.root / "out").rglob("attempt.json")
+    whole = json.loads(file.read_text())
+    unobserved = {"complete": False, "observed": {"before": whole["observed"]["before"]}}
+    file.write_text(json.dumps(whole | unobserved))
+    (project.root / "out/trials.jsonl").write_text("")
+
+    project.pytest("--bench-resume=out").assert_outcomes(passed=1)
+    assert project.attempts() == [whole]
