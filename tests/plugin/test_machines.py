@@ -87,6 +87,9 @@ def test_merged_shards_give_the_summary_of_a_serial_run(notes):
     assert notes.cli("merge", "shard3", "shard1", "shard2", "--out=merged").ret == 0
     assert numbers(notes, "merged") == numbers(notes, "serial")
     assert len(notes.attempts("merged")) == 24
+    gate = ("--bench-baseline=reference", "--bench-budget=0")
+    assert "Gate" in words(notes.pytest("--bench-resume=merged", *gate))
+    assert len(notes.lines("merged")) == 24
 
     partial = notes.cli("merge", "shard1", "shard3", "--out=partial")
     assert partial.ret == 1 and "shard 2" in words(partial)

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import xml.etree.ElementTree as ET
 
@@ -69,12 +70,19 @@ def test_a_broken_grader_is_an_error_and_a_resume_grades_without_the_agent(proje
     assert project.started() == ["mine c0 1 1"]
 
 
-def test_an_agent_that_runs_out_of_time_is_judged_on_what_it_left(project):
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])
+def test_at_its_timeout_an_agent_is_judged_on_what_it_left_and_its_child_writes_no_more(
+    project, sandbox
+):
     project.notes(cases=1)
-    late = "setsid sh -c 'while :; do [ -e gone ] && echo late > note.txt; sleep 0.01; done' &"
-    project.shell_arm("mine", f"{SOLVE}; {late} trap 'touch gone' EXIT; sleep 600", "timeout = 3")
-    project.run("--arms=mine").assert_outcomes(passed=1)
+    late = "setsid sh -c 'while :; do echo x >> beats; sleep 0.01; done' &"
+    project.shell_arm("mine", f"{SOLVE}; {late} sleep 600", "timeout = 2")
+    result = project.run("--arms=mine", "--bench-keep", f"--bench-sandbox={sandbox}")
+    result.assert_outcomes(passed=1)
     assert project.lines()[0]["ending"] == "timeout"
+    (beats,) = (project.outside / "tmpdir").rglob("beats")
+    stored, _ = project.attempts()[0]["sessions"][0]["snapshots"]["workspace"]["changes"]
+    assert stored["after"]["digest"] == hashlib.sha256(beats.read_bytes()).hexdigest()
 
 
 def test_a_users_fixture_that_breaks_or_skips_is_never_the_agents_failure(project):
