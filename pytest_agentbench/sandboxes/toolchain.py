@@ -55,6 +55,11 @@ def variables(path: Sequence[Path], home: Path, temp: Path) -> dict[str, str]:
     return own | ({"PYTHONUSERBASE": site.getuserbase()} if site.USER_SITE in sys.path else {})
 
 
+def site_folders() -> list[Path]:
+    """Return where the running Python has its installed packages."""
+    return [Path(each) for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
+
+
 def real(path: Path) -> Path:
     """Return a path with its links resolved. A loop of links is not an error."""
     return Path(os.path.realpath(path))
@@ -65,7 +70,9 @@ def find(environ: Mapping[str, str], hidden: Sequence[Path]) -> Toolchain:
     system = [Path("/", name) for name in SYSTEM]
     home = [Path(environ["HOME"])] if environ.get("HOME") else []
     unseen = {real(path) for path in (*hidden, *home, Path(tempfile.gettempdir()))}
-    finder = _Finder(unseen, {real(path / ".local") for path in (*hidden, *home)})
+    # One hidden package does not make its installation a personal folder.
+    personal = {path for path in unseen if path.parent not in map(real, site_folders())}
+    finder = _Finder(personal, {real(path / ".local") for path in (*hidden, *home)})
     programs = {real(folder) for folder in (Path(sys.executable).parent, *system)}
     folders = [f for f in search_path(environ) if real(f) in programs or not finder.holds_hidden(f)]
     paths = [*system, *(path for name in ETC for path in Path("/etc").glob(name))]
@@ -74,7 +81,7 @@ def find(environ: Mapping[str, str], hidden: Sequence[Path]) -> Toolchain:
     # pytest imports us through our entry point, and an editable install lies outside the prefix.
     paths += [Path(sys.executable), Path(__file__).parent.parent]
     # `pip install --user` and layered environments keep pytest outside every prefix.
-    paths += (Path(each) for each in sys.path if each.endswith(("site-packages", "dist-packages")))
+    paths += site_folders()
     paths += folders
     for folder in dict.fromkeys(map(real, folders)):
         paths += finder.around(folder)

@@ -59,7 +59,7 @@ class Task(Kind[TaskCase]):
         return sources.dependencies_for(case, sandbox) if needs else None
 
     def private(self, case: TaskCase) -> Sequence[Path]:
-        return sources.local_repositories(case)
+        return [*sources.local_repositories(case), *sources.installed_copies(case)]
 
     def reference(self, case: TaskCase) -> Sequence[Solution]:
         return [sources.reference_of(case)] if sources.has_reference(case) else []

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_agentbench.kinds.task.case import Tests
+from pytest_agentbench.workspaces.dependencies.python_layout import RUNNER_MODULES
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.dependencies.virtualenvs import site_packages
 from pytest_agentbench.workspaces.globs import matches
@@ -31,7 +32,6 @@ _ANYWHERE = (
 )
 PROTECTED = ("test", *(f"**/{name}" for name in _ANYWHERE))
 
-_RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"}
 _NODE_RUNNERS = ("jest", "mocha", "ava", "tap", "babel", "c8", "nyc")
 _MAX_SETTINGS_BYTES = 2**20
 
@@ -92,7 +92,7 @@ def _shadows(changed: Iterable[str], start: Tree, dependencies: Dependencies) ->
     venv = dependencies.virtualenv
     sites = site_packages(venv) if venv else [Path(sysconfig.get_path("purelib"))]
     installed = {entry.name.partition(".")[0] for site in sites for entry in site.glob("*")}
-    taken = (installed - dependencies.modules) | _RUNNER_MODULES | sys.stdlib_module_names
+    taken = (installed - dependencies.modules) | RUNNER_MODULES | sys.stdlib_module_names
     return {path for path, name in new.items() if name in taken}
 
 

@@ -8,12 +8,19 @@ from pytest_agentbench.kinds.held_out import HELD_OUT, SCRIPT
 from pytest_agentbench.kinds.task.case import Repository, TaskCase
 from pytest_agentbench.kinds.task.expectations import OnSkills
 from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.sandboxes.toolchain import site_folders
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.workspaces.commits import exported, holds, is_repository, is_url, patched
 from pytest_agentbench.workspaces.dependencies.installing import Recipe, dependencies_of
+from pytest_agentbench.workspaces.dependencies.python_layout import (
+    RUNNER_MODULES,
+    modules_in,
+    usual_roots,
+)
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
+from pytest_agentbench.workspaces.trees import read_tree
 
 PATCH = "solution.patch"
 
@@ -76,6 +83,19 @@ def local_repositories(case: TaskCase) -> list[Path]:
         return []
     places = (each / os.path.expanduser(source) for each in (case.folder, *case.folder.parents))  # noqa: PTH111
     return list(filter(is_repository, dict.fromkeys(Path(os.path.realpath(p)) for p in places)))
+
+
+def installed_copies(case: TaskCase) -> list[Path]:
+    """Return where our own Python has the repository's packages, perhaps as later fixed.
+
+    Only a case with a `setup` can do without them, and none can do without the runner's.
+    """
+    if case.repository is None or case.setup is None:
+        return []
+    paths = read_tree(start_of(case))
+    names = modules_in(paths, usual_roots(paths)) - RUNNER_MODULES
+    copies = (site / name for site in site_folders() for name in sorted(names))
+    return [each for each in copies if each.is_dir()]
 
 
 def _tree_at(case: TaskCase, repository: Repository, commit: str) -> Path:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py"}
 _PACKAGE = re.compile(r"(lib|python|(?:[\w-]+/){1,2}src)/\w+/__init__\.py")
 _SAMPLES = re.compile(r"(^|/)(tests?|testing|examples?|docs?|fixtures|benchmarks?)/")
 

@@ -1,6 +1,8 @@
 """Whole runs of pytest on a user's project."""
 
 import subprocess
+import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -136,3 +138,23 @@ def test_the_real_client_is_judged_on_the_skills_that_it_loads_and_the_commands_
     )
     result = project.run("--arms=skilled", "--bench-rehearse")
     assert project.outcomes() == [("passed", None)], words(result)
+
+
+def test_a_later_release_that_is_installed_beside_pytest_is_hidden(project):
+    project.git("init")
+    project.write("src/click/__init__.py", "# As it was long ago.\n")
+    project.git("add", "src")
+    project.git("commit", "-m", "Start")
+    start = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+    case = f"""
+        instruction = "Mend it."
+        repository = {{ source = ".", commit = "{start}" }}
+        setup.commands = ["true"]
+        checks = [{{ on = "answer", contains = "pluggy/__init__.py", lacks = "click/__init__.py" }}]
+    """
+    project.write("cases/old/one/case.toml", case)
+    project.write("cases/old/experiment.toml")
+    site = Path(sysconfig.get_path("purelib"))
+    assert (site / "click/__init__.py").exists()
+    project.shell_arm("look", f"find '{site}'/click '{site}'/pluggy; true", experiment="cases/old")
+    project.run("--arms=look").assert_outcomes(passed=1)
