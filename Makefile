@@ -1,7 +1,5 @@
 # Each target sets up whatever it needs. PYTHON is any Python from 3.11 on.
 PYTHON ?= python3
-# Many tests wait on a client or a timeout, so three keep two cores busy.
-WORKERS ?= 3
 BIN := .venv/bin
 VENV := .venv/installed
 CLIENTS := tests/clients/node_modules/installed
@@ -18,7 +16,7 @@ demo: $(VENV)
 
 test: lint $(CLIENTS)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
-	$(BIN)/pytest -n $(WORKERS) --dist=worksteal --timeout=600 --durations=10 \
+	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=600 --durations=10 \
 		tests $(wildcard cases/*/)
 
 lint: $(VENV)
