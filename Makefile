@@ -3,21 +3,28 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
 CLIENTS := tests/clients/node_modules/installed
+SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 --durations=10 \
+	tests $(wildcard cases/*/)
 
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint pins schemas
+.PHONY: demo test test-long programs lint pins schemas
 
 # The gate makes the run green though `null`, as it should, fails every case.
 demo: $(VENV)
 	@.ci/programs git --optional bwrap
 	$(BIN)/pytest --arms=rope,reference,null --bench-baseline=null -n 2 -q --tb=no -rN
 
-test: lint $(CLIENTS)
+test: lint programs
+	$(SUITE) -m "not long"
+
+# The runs at full size, and on every real package.
+test-long: programs
+	$(SUITE) -m long
+
+programs: $(VENV) $(CLIENTS)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
-	$(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=600 --durations=10 \
-		tests $(wildcard cases/*/)
 
 lint: $(VENV)
 	$(BIN)/ruff check .

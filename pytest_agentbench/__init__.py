@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from pytest_agentbench.values.case import Solution as Solution
     from pytest_agentbench.values.errors import BadInput as BadInput
     from pytest_agentbench.values.errors import TrialError as TrialError
+    from pytest_agentbench.values.exhibit import Column as Column
+    from pytest_agentbench.values.exhibit import Exhibit as Exhibit
     from pytest_agentbench.values.transcript import Transcript as Transcript
     from pytest_agentbench.values.verdict import Check as Check
     from pytest_agentbench.values.verdict import Verdict as Verdict
@@ -39,6 +41,7 @@ _HOMES = {
     "values.attempt": ["Attempt", "Session", "Work"],
     "values.case": ["Case", "Solution"],
     "values.errors": ["BadInput", "TrialError"],
+    "values.exhibit": ["Column", "Exhibit"],
     "values.transcript": ["Transcript"],
     "values.verdict": ["Check", "Verdict"],
     "workspaces.snapshots": ["restored"],

@@ -57,6 +57,7 @@ def resolve_arm(
         "name": name,
         "model": own_model and (model or own_model),
         "command": command,
+        "options": experiment.options[name].model_dump(mode="json", exclude_defaults=True),
         "mcp_servers": servers,
         "prompts": reader.prompts("prompts", settings.prompts),
         "system_prompts": reader.prompts("system_prompts", settings.system_prompts),

@@ -42,6 +42,10 @@ def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
         "variables": _named([{**dict.fromkeys(arm.pass_env, ""), **arm.env}]),
         "access": ("network" if arm.network else "") + _tag(settings.readable),
         "limits": ", ".join(f"{key} {getattr(arm, key):g}" for key in limits),
+        **{
+            f"option {key}": value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+            for key, value in arm.options.items()
+        },
     }
     described = {name: printable(text.strip()) for name, text in things.items() if text}
     return PlannedArm(name=arm.name, agent=arm.agent, model=arm.model, things=described)

@@ -49,6 +49,11 @@ class Experiment:
         taken = (*self.listed, *builtin.CONTROLS) if self.listed else flat
         self.arms = {name: flat[name] for name in taken}
         """Every arm that it takes."""
+        self.options = {
+            name: validated(kind.options_model, arm.options, f"{where}: arms.{name}.options")
+            for name, arm in self.arms.items()
+        }
+        """What each arm sets for the kind."""
         self._refuse_unknown_names()
 
     def borrowed(self, name: str, file: Path, overrides: Mapping[str, Any]) -> "Experiment":

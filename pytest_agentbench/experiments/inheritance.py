@@ -59,7 +59,7 @@ def flatten(
 
 def _merged(parent: Table, child: Table) -> Table:
     merged = {**parent, **child}
-    for key in ("files", "env", "mcp_servers"):
+    for key in ("files", "env", "mcp_servers", "options"):
         if key in parent and key in child:
             merged[key] = {**parent[key], **child[key]}
     # Replacing the list would bring back the instruction files that a control arm removes.

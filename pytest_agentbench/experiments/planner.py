@@ -236,6 +236,7 @@ class Planner:
                     path=self.catalog.layout.shown(case.file),
                     digest=digest_of(self._case_inputs[case.file]),
                     trials={arm: each for arm, each in numbers.items() if each},
+                    role=None if experiment.function else experiment.kind.role(case),
                 )
             )
             # A regrade needs no arm, so it works after an arm's files are gone.
@@ -257,6 +258,7 @@ class Planner:
             else self._baseline(experiment, [a.name for a in arms]),
             design=experiment.settings.design,
             census=None if experiment.function else experiment.kind.census,
+            exhibits=() if experiment.function else experiment.kind.exhibits,
             arms=arms,
             cases=tuple(cases),
             inputs=fingerprints.united(inputs),

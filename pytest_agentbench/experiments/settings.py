@@ -103,6 +103,8 @@ class ArmSettings(Value):
     """What one session may cost."""
     retries: NonNegativeInt = 4
     """How often a session is started again after an outage."""
+    options: dict[str, JsonValue] = {}
+    """Settings that the experiment's kind defines."""
 
 
 class ExperimentSettings(Value):

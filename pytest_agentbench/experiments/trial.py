@@ -7,6 +7,7 @@ from typing import TypeVar
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.record import TrialKey
+from pytest_agentbench.values.role import rank
 
 T = TypeVar("T")
 
@@ -24,6 +25,16 @@ class Trial:
     def key(self) -> TrialKey:
         """What its record is stored under."""
         return TrialKey(self.experiment.name, self.case.id, self.arm, self.number)
+
+
+def in_order(things: Sequence[T], trial_of: Callable[[T], Trial]) -> list[T]:
+    """Order trials by their cases' roles, and interleave those of each role."""
+
+    def rank_of(thing: T) -> int:
+        trial = trial_of(thing)
+        return rank(trial.experiment.kind.role(trial.case))
+
+    return sorted(interleaved(things, lambda thing: trial_of(thing).key), key=rank_of)
 
 
 def interleaved(things: Sequence[T], key_of: Callable[[T], TrialKey]) -> list[T]:

@@ -13,6 +13,9 @@ from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.census import Census
+from pytest_agentbench.values.exhibit import Exhibit
+from pytest_agentbench.values.role import Role
+from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Verdict
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
@@ -38,11 +41,22 @@ class Driver(Protocol):
     def container(self) -> LiveContainer:
         """The container that the session has just left. Use it only within `observe`."""
 
+    @property
+    def options(self) -> Any:
+        """The arm's `options`, as an instance of the kind's `options_model`."""
+
     def render(self, template: str, **variables: object) -> str:
         """Fill one of the kind's `templates`. `case` is always defined."""
 
-    def session(self, prompt: str) -> Session:
-        """Give a prompt, followed by the arm's own, to a fresh agent, and save what it leaves."""
+    def session(
+        self, prompt: str, *, apart: Mapping[str, bytes] | None = None, commit: str | None = None
+    ) -> Session:
+        """Give a prompt, followed by the arm's own, to a fresh agent, and save what it leaves.
+
+        With `apart` it works in a new workspace that holds those files and the arm's, and sees
+        nothing else of the trial. With `commit`, what earlier sessions left is first committed
+        under that message.
+        """
 
     def observe(self, name: str, look: Callable[[Mapping[str, Path]], JsonValue]) -> JsonValue:
         """Look at the live workspaces once, and keep the result in `attempt.observed`."""
@@ -55,12 +69,18 @@ class Prover(Protocol):
     def sandbox(self) -> Sandbox:
         """Where to run the case's code."""
 
-    def verdict(self, *solutions: Solution) -> Verdict:
+    def verdict(
+        self, *solutions: Solution, options: Mapping[str, JsonValue] | None = None
+    ) -> Verdict:
         """Drive a trial whose sessions carry out these solutions in turn, and grade it."""
 
 
 SelfCheck = Callable[[Prover], str | None]
 """Returns what is wrong with the case, or None."""
+
+
+class NoOptions(Value):
+    """The options of a kind that has none."""
 
 
 class Kind(ABC, Generic[C]):
@@ -74,6 +94,10 @@ class Kind(ABC, Generic[C]):
     """The prompt files that `drive` renders, such as `prompts/task.md`."""
     arms: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Built-in arms of its own, as they would be written in `experiment.toml`."""
+    options_model: ClassVar[type[Value]] = NoOptions
+    """What an arm may set under `options`. Every field needs a default, for the controls."""
+    exhibits: ClassVar[tuple[Exhibit, ...]] = ()
+    """Its own tables, plots and lists, which reports fill from the `rows` of its verdicts."""
     census: ClassVar[Census | None] = None
     """What it counts within a trial, if the trial is not its only unit."""
     writable_parent: ClassVar[bool] = False
@@ -90,6 +114,10 @@ class Kind(ABC, Generic[C]):
     def validate(self, case: C) -> None:
         """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
         return
+
+    def role(self, case: C) -> Role | None:
+        """Return a case's role, if lift is to be asked of each case and a null is to check it."""
+        return None
 
     def declines(self, case: C, arm: Arm, agent: Agent) -> str | None:
         """Return why an arm's work on a case could not be judged, so that it is never paid for."""

@@ -154,7 +154,9 @@ class Running:
         if call.when == "teardown":
             # pytest keeps every item to the end, and an attempt can be large.
             state.journal = state.result = None
-            state.record = state.record and state.record.model_copy(update={"checks": ()})
+            state.record = state.record and state.record.model_copy(
+                update={"checks": (), "rows": {}}
+            )
         return report
 
     @pytest.hookimpl(optionalhook=True)
@@ -190,7 +192,8 @@ class Running:
 
 def _masked(verdict: Verdict, mask: Mask) -> Verdict:
     checks = (each.model_copy(update={"detail": mask.text(each.detail)}) for each in verdict.checks)
-    return verdict.model_copy(update={"checks": tuple(checks)})
+    rows = {name: tuple(map(mask.json, each)) for name, each in verdict.rows.items()}
+    return verdict.model_copy(update={"checks": tuple(checks), "rows": rows})
 
 
 def _foreign_fault(call: pytest.CallInfo[None]) -> NoVerdict:

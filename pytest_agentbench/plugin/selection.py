@@ -8,7 +8,7 @@ import pytest
 
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.experiments.planner import Planner
-from pytest_agentbench.experiments.trial import Trial, cases_in_shard, interleaved
+from pytest_agentbench.experiments.trial import Trial, cases_in_shard, in_order
 from pytest_agentbench.plugin.collection import keep_only
 from pytest_agentbench.plugin.running import trial
 from pytest_agentbench.plugin.state import TRIAL, trial_of
@@ -70,7 +70,7 @@ class Selection:
         if request.shard:
             held = cases_in_shard((each.key for each in wanted.values()), request.shard)
             wanted = {item: each for item, each in wanted.items() if each.key[:2] in held}
-        keep_only(self._config, items, interleaved(list(wanted), lambda item: wanted[item].key))
+        keep_only(self._config, items, in_order(list(wanted), wanted.__getitem__))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

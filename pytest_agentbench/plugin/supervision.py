@@ -49,6 +49,7 @@ class Supervision:
         self._stack = ExitStack()
         self._showing = ExitStack()
         self._closing: list[str] = []
+        self._invalid = False
         self._kept: dict[str, str] = {}
         config.add_cleanup(self._stack.close)
 
@@ -149,6 +150,7 @@ class Supervision:
         if run and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             # A resume answers for the whole run, and an empty shard has done its share.
             bad = any(record.outcome in ("failed", "error") for record in run.records.values())
+            bad = bad or self._invalid
             session.exitstatus = pytest.ExitCode.TESTS_FAILED if bad else pytest.ExitCode.OK
         self._closing += self._gating.decide(session, run)
         if self._controller and self._controller.fault:
@@ -178,6 +180,7 @@ class Supervision:
             self._controller.fault = (
                 f"The reports in {self.folder} were not written: {error.strerror}."
             )
+        self._invalid = summary.invalid
         self._closing += [*terminal.render(summary), "", *where]
         return run
 

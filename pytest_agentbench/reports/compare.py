@@ -13,10 +13,11 @@ from pytest_agentbench.reports.comparisons import (
 from pytest_agentbench.reports.experiments import reach_of
 from pytest_agentbench.reports.figures import listed, named
 from pytest_agentbench.reports.inert import wrapped
+from pytest_agentbench.reports.lift import INVALID
 from pytest_agentbench.reports.matching import Match, Overlap, matches, unmatched
 from pytest_agentbench.reports.metrics import metrics_of
 from pytest_agentbench.reports.progress import progress_of
-from pytest_agentbench.reports.summary import rows_in
+from pytest_agentbench.reports.summary import is_invalid, rows_in
 from pytest_agentbench.reports.terminal import arm_table, joined, paragraphs
 from pytest_agentbench.store.run import Run
 from pytest_agentbench.values.plan import FORMAT
@@ -51,6 +52,7 @@ def compare(baseline: Run, candidate: Run) -> RunComparison:
     rehearsal = any(each.rehearsal for each in progress.values())
     complete = all(each.complete for each in progress.values())
     last_failed = any(run.plan.last_failed for run in sides.values())
+    invalid = [side for side, run in sides.items() if is_invalid(run)]
     matched = matches(baseline, candidate)
     notes = [*unmatched(baseline, candidate, matched)]
     before: list[ArmSummary] = []
@@ -73,6 +75,8 @@ def compare(baseline: Run, candidate: Run) -> RunComparison:
             )
             if match.overlap.grader != match.overlap.baseline_grader:
                 withheld = "the graders differ"
+            if invalid:
+                withheld = INVALID
             contrasts.append(
                 replace(pair, rehearsal=rehearsal, complete=complete, withheld=withheld)
             )
@@ -86,6 +90,7 @@ def compare(baseline: Run, candidate: Run) -> RunComparison:
         for side, run in sides.items()
         for line in headline_of(run.plan, progress[side], summarize_arms(run))
     ]
+    headline += (f"{side} run: INVALID, since {INVALID}." for side in invalid)
     if not any(row.cases for row in (*primary, *secondary)):
         headline.append("Nothing to compare: the runs share no unchanged case that both judged.")
     notes += [f"{side} run: {w}" for side, run in sides.items() for w in warnings_of(run.plan)]

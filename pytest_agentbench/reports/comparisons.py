@@ -128,6 +128,15 @@ def primary_and_secondary(
     return compare_arms(contrasts, metrics[0], question), [row for row in secondary if row.cases]
 
 
+def by_the_numbers(row: Comparison) -> str:
+    """Return the verdict that a comparison's figures give, whether or not it is withheld."""
+    if row.interval and row.p_value is not None and significant(row.p_value):
+        low, high = row.interval
+        if low > 0 or high < 0:
+            return "better" if (low > 0) != row.lower_is_better else "worse"
+    return "inconclusive"
+
+
 def label(metric: str) -> str:
     """Return what people call a metric."""
     return _LABELS.get(metric, named(metric))
@@ -226,12 +235,8 @@ def _case_difference(case: str, pair: Pair) -> CaseDifference:
 
 
 def _decided(row: Comparison, p_value: float, family: int) -> Comparison:
-    verdict = "inconclusive"
-    if row.interval and significant(p_value) and not row.withheld:
-        low, high = row.interval
-        if low > 0 or high < 0:
-            verdict = "better" if (low > 0) != row.lower_is_better else "worse"
-    return row.model_copy(update={"p_value": p_value, "family": family, "verdict": verdict})
+    row = row.model_copy(update={"p_value": p_value, "family": family})
+    return row if row.withheld else row.model_copy(update={"verdict": by_the_numbers(row)})
 
 
 def _sentence(row: Comparison) -> str:

@@ -7,10 +7,12 @@ from pytest_agentbench.reports.arms import ArmSummary, summarize_arms
 from pytest_agentbench.reports.comparisons import Contrast
 from pytest_agentbench.reports.controls import arms_of_agent
 from pytest_agentbench.reports.figures import listed, named
+from pytest_agentbench.reports.lift import INVALID
 from pytest_agentbench.reports.matching import matches, unmatched
 from pytest_agentbench.reports.metrics import PASSING, Metric, metric_named, trials_by_arm
 from pytest_agentbench.reports.progress import progress_of, what_is_missing
 from pytest_agentbench.reports.regressions import falls
+from pytest_agentbench.reports.summary import is_invalid
 from pytest_agentbench.reports.terminal import paragraphs
 from pytest_agentbench.store.run import Run
 from pytest_agentbench.values.plan import PlannedExperiment
@@ -77,6 +79,8 @@ def _faults(run: Run) -> Iterator[str]:
         yield f"is incomplete: {what_is_missing(progress)}"
     if not any(arm.judged for arm in arms):
         yield "has no judged trial"
+    if is_invalid(run):
+        yield f"is invalid: {INVALID}"
     for arm in arms:
         who = _who(run, arm.experiment, arm.arm)
         if arm.mostly_errors:

@@ -41,6 +41,13 @@ def markdown_text(text: str) -> str:
     return line.replace("\u200b", "&#8203;")
 
 
+def markdown_code(text: str) -> str:
+    """Return a block that renders as the text, line for line. No fence within it can end it."""
+    safe = printable(text).strip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", safe))])
+    return f"{fence}text\n{safe}\n{fence}"
+
+
 def spreadsheet_text(text: str) -> str:
     """Return a cell that no spreadsheet takes for a formula, whichever separator it splits at."""
     line = printable(text).replace("\n", "\\n").replace("\t", "\\t")

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_agentbench.reports import sentences, tables
 from pytest_agentbench.reports.arms import ArmSummary
+from pytest_agentbench.reports.exhibits import Shown, entry_parts, entry_title, table_of
 from pytest_agentbench.reports.experiments import CaseSummary, ExperimentSummary, Tally
 from pytest_agentbench.reports.figures import (
     UNKNOWN,
     named,
 )
-from pytest_agentbench.reports.inert import markdown_text
+from pytest_agentbench.reports.inert import markdown_code, markdown_text
+from pytest_agentbench.reports.lift import beside_control, lift_table, lift_title
 from pytest_agentbench.reports.summary import Summary, rows_in
 
 MOST_BYTES = 60_000
@@ -76,6 +78,15 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Bl
         yield _CONTEXT, _bullets(sentences.explaining_cases(row, 8))
     yield _RESULT, _table(*tables.by_arm(arms))
     yield from ((_RESULT, markdown_text(mark)) for mark in sentences.table_marks(arms))
+    if lifts := rows_in(experiment, summary.lifts):
+        said = [row.sentence for row in rows_in(experiment, summary.validity)]
+        parts = _table(*lift_table(lifts)), _bullets([*said, *beside_control(lifts)])
+        yield (
+            _RESULT,
+            "\n\n".join(filter(None, [f"### {markdown_text(lift_title(lifts))}", *parts])),
+        )
+    for shown in rows_in(experiment, summary.exhibits):
+        yield from _exhibit(shown)
     notes = [*filter(None, map(sentences.about_arm, arms))]
     yield (
         _CONTEXT,
@@ -106,6 +117,25 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[_Bl
     ):
         if table:
             yield _DETAIL, f"<details><summary>{heading}{mark}</summary>\n\n{table}\n\n</details>"
+
+
+def _exhibit(shown: Shown) -> Iterator[_Block]:
+    opening = f"### {markdown_text(shown.heading)}\n\n{markdown_text(shown.note)}".rstrip()
+    if shown.form != "list":
+        rank = _CONTEXT if shown.form == "table" else _DETAIL
+        yield rank, f"{opening}\n\n{_table(*table_of(shown))}"
+        return
+    yield _CONTEXT, opening
+    for group in shown.groups:
+        parts = [f"#### {markdown_text(entry_title(shown, group))}"]
+        for column, text in entry_parts(shown, group):
+            body = (
+                f"\n\n{markdown_code(text)}" if column.how == "code" else f" {markdown_text(text)}"
+            )
+            parts.append(f"**{markdown_text(column.header)}:**{body}")
+        yield _DETAIL, "\n\n".join(parts)
+    if shown.left_out:
+        yield _CONTEXT, f"And {shown.left_out:,} more, in trials.jsonl."
 
 
 def _bullets(texts: Iterable[str]) -> str:

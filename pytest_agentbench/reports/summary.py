@@ -8,6 +8,7 @@ from pytest_agentbench.reports.arms import ArmSummary, Cost, cost_of, summarize_
 from pytest_agentbench.reports.caveats import headline_of, obstacle, warnings_of
 from pytest_agentbench.reports.comparisons import Comparison, Contrast, primary_and_secondary
 from pytest_agentbench.reports.controls import baseline_of
+from pytest_agentbench.reports.exhibits import Shown, exhibits_of
 from pytest_agentbench.reports.experiments import (
     CaseSummary,
     ExperimentSummary,
@@ -16,6 +17,7 @@ from pytest_agentbench.reports.experiments import (
     summarize_experiment,
 )
 from pytest_agentbench.reports.inert import without_paths
+from pytest_agentbench.reports.lift import Lift, Validity, lifts_of, on_headline
 from pytest_agentbench.reports.metrics import metrics_of, records_of, trials_by_arm
 from pytest_agentbench.reports.predictions import PredictionResult, judge_prediction
 from pytest_agentbench.reports.progress import Progress, Unjudged, progress_of, unjudged
@@ -52,6 +54,14 @@ class Summary(Progress):
     predictions: tuple[PredictionResult, ...]
     unjudged: tuple[Unjudged, ...]
     cases: tuple[CaseSummary, ...]
+    lifts: tuple[Lift, ...] = ()
+    validity: tuple[Validity, ...] = ()
+    exhibits: tuple[Shown, ...] = ()
+
+    @property
+    def invalid(self) -> bool:
+        """Whether some null case shows lift, which fails the run."""
+        return any(row.status == "tripped" for row in self.validity)
 
 
 def summarize(run: Run) -> Summary:
@@ -59,6 +69,7 @@ def summarize(run: Run) -> Summary:
     plan, progress = run.plan, progress_of(run)
     parts = [_rows_of(run, experiment, progress) for experiment in plan.experiments]
     arms = tuple(arm for part in parts for arm in part.arms)
+    validity = tuple(part.validity for part in parts if part.validity)
     regrade = plan.regrade
     return Summary(
         **dict(progress),
@@ -69,7 +80,10 @@ def summarize(run: Run) -> Summary:
         sandbox=plan.sandbox,
         budget_usd=plan.budget_usd,
         cost=cost_of(run.records.values()),
-        headline=tuple(headline_of(plan, progress, arms)),
+        headline=(
+            *headline_of(plan, progress, arms),
+            *(row.sentence for row in validity if row.status != "passed"),
+        ),
         warnings=tuple(warnings_of(plan)),
         drift=tuple(map(without_paths, plan.drift)),
         regrade=regrade.model_copy(update={"folder": folder_name(regrade.folder)})
@@ -83,7 +97,16 @@ def summarize(run: Run) -> Summary:
         predictions=tuple(row for part in parts for row in part.predictions),
         unjudged=tuple(row for part in parts for row in part.unjudged),
         cases=tuple(row for part in parts for row in part.cases),
+        lifts=tuple(row for part in parts for row in part.lifts),
+        validity=validity,
+        exhibits=tuple(row for part in parts for row in part.exhibits),
     )
+
+
+def is_invalid(run: Run) -> bool:
+    """Whether some null case of a run shows lift."""
+    has_roles = any(case.role for each in run.plan.experiments for case in each.cases)
+    return has_roles and summarize(run).invalid
 
 
 def rows_in(experiment: Row, rows: Iterable[R]) -> list[R]:
@@ -100,6 +123,9 @@ class _Rows(NamedTuple):
     predictions: list[PredictionResult]
     unjudged: list[Unjudged]
     cases: list[CaseSummary]
+    lifts: list[Lift]
+    validity: Validity | None
+    exhibits: list[Shown]
 
 
 def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Rows:
@@ -111,7 +137,7 @@ def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Ro
         for name, own in trials.items()
     }
 
-    def contrast(arm: str, baseline: str) -> Contrast:
+    def on_all(arm: str, baseline: str) -> Contrast:
         both = {name: arms[name] for name in (arm, baseline)}
         return Contrast(
             experiment.name,
@@ -125,7 +151,13 @@ def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Ro
         )
 
     baseline = baseline_of(experiment, trials)
-    contrasts = [contrast(arm, baseline) for arm in trials if baseline and arm != baseline]
+    pairs = [(arm, baseline) for arm in trials if baseline and arm != baseline]
+    lifts, validity = lifts_of(experiment, [on_all(*pair) for pair in pairs], metrics[0])
+
+    def contrast(arm: str, baseline: str) -> Contrast:
+        return on_headline(experiment, on_all(arm, baseline), validity)
+
+    contrasts = [contrast(*pair) for pair in pairs]
     primary, secondary = primary_and_secondary(contrasts, metrics, design.question)
     return _Rows(
         summarize_experiment(experiment, trials, contrasts, rehearsal=rehearsal),
@@ -139,4 +171,7 @@ def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Ro
         ],
         unjudged((r for own in trials.values() for r in records_of(own)), rehearsal=rehearsal),
         summarize_cases(experiment, trials, rehearsal=rehearsal),
+        lifts,
+        validity,
+        list(exhibits_of(experiment, trials, rehearsal=rehearsal)),
     )

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_agentbench.reports import sentences
 from pytest_agentbench.reports.arms import ArmSummary
+from pytest_agentbench.reports.columns import laid_out
+from pytest_agentbench.reports.exhibits import Shown, table_of
 from pytest_agentbench.reports.experiments import ExperimentSummary
 from pytest_agentbench.reports.figures import (
     UNKNOWN,
@@ -14,6 +16,7 @@ from pytest_agentbench.reports.figures import (
     seconds,
 )
 from pytest_agentbench.reports.inert import COLUMNS, width, wrapped
+from pytest_agentbench.reports.lift import beside_control, lift_table, lift_title
 from pytest_agentbench.reports.summary import Summary, rows_in
 
 _HEADER = ("arm", "passed", "rate", "95% CI", "errors", "skips", "$/trial", "$/pass", "time")
@@ -85,6 +88,14 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[lis
     yield from (_headed(sentences.about_census(arm)) for arm in arms)
     for row in rows_in(experiment, summary.comparisons):
         yield [*wrapped(row.sentence), *paragraphs(sentences.explaining_cases(row, 5), "  ")]
+    if lifts := rows_in(experiment, summary.lifts):
+        passed = [v.sentence for v in rows_in(experiment, summary.validity) if v.status == "passed"]
+        yield [
+            *wrapped(lift_title(lifts)),
+            *laid_out(lift_table(lifts)),
+            *paragraphs([*passed, *beside_control(lifts)]),
+        ]
+    yield from map(_exhibit, rows_in(experiment, summary.exhibits))
     ablations = sentences.about_ablations(
         rows_in(experiment, summary.ablations), experiment.baseline
     )
@@ -96,6 +107,12 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[lis
     yield paragraphs(sentences.about_design(experiment))
     if experiment.seal:
         yield _headed(sentences.about_seal(experiment.seal, 20))
+
+
+def _exhibit(shown: Shown) -> list[str]:
+    if shown.form == "table":
+        return [*wrapped(shown.heading), *laid_out(table_of(shown))]
+    return wrapped(f"{shown.heading}: see the report.")
 
 
 def _headed(texts: Sequence[str]) -> list[str]:

@@ -20,12 +20,15 @@ from pytest_agentbench.trials.housing import Housing, forget_unobserved
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
 from pytest_agentbench.trials.provision import Setup, emptied, equipped, provision
-from pytest_agentbench.values.attempt import INTERRUPTED, Attempt, Retry, Session
+from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.attempt import APART, INTERRUPTED, Attempt, Retry, Session
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.values.errors import NoVerdict, Outage, TrialError, TrialSkipped
 from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.spend import Spend, total_spend
 from pytest_agentbench.values.text import storable
+from pytest_agentbench.values.value import Value
+from pytest_agentbench.workspaces.apart import empty_tree
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.worktree import Worktree
 
@@ -80,6 +83,11 @@ class Conductor:
         if not (self._housing and self._housing.container):
             raise TrialError("sandbox", "This trial has no live container.")
         return self._housing.container
+
+    @property
+    def options(self) -> Value:
+        """The arm's `options`, as an instance of the kind's `options_model`."""
+        return self._trial.experiment.kind.options_model.model_validate(self._arm.options)
 
     def check_applies(self) -> None:
         """Skip the trial for good if its arm has no way to work on its case."""
@@ -136,7 +144,9 @@ class Conductor:
             self._journal.save(observed={**self.attempt.observed, name: look(self.workspaces())})
         return self.attempt.observed[name]
 
-    def session(self, prompt: str) -> Session:
+    def session(
+        self, prompt: str, *, apart: Mapping[str, bytes] | None = None, commit: str | None = None
+    ) -> Session:
         """Return the next session, trying it again after each outage."""
         self._asked += 1
         outages = 0
@@ -144,7 +154,7 @@ class Conductor:
             if self._link and not self._agent.free and (no := self._link.permit(self._trial.key)):
                 raise no.exception()
             try:
-                self._try_session(self._asked, prompt)
+                self._try_session(self._asked, prompt, apart, commit)
             except Outage as outage:
                 if outages >= self._arm.retries or (outage.retry_after or 0) > MAX_PAUSE_S:
                     raise
@@ -153,16 +163,22 @@ class Conductor:
                 outages += 1
         return self.attempt.sessions[self._asked - 1]
 
-    def _try_session(self, number: int, prompt: str) -> None:
-        journal, worktrees = self._journal, self._provisioned()
+    def _try_session(
+        self, number: int, prompt: str, apart: Mapping[str, bytes] | None, commit: str | None
+    ) -> None:
+        journal = self._journal
+        worktrees = self._provisioned() if apart is None else self._set_apart(apart)
         calls: list[Spend] = []
-        assignment = self._assignment(number, prompt, calls)
+        assignment = self._assignment(number, prompt, worktrees, calls)
+        if commit:
+            self._setup(self._arm).commit(assignment.workspace, commit)
         retries = self.attempt.retries
         # Written first, so that a try which a kill ends is on record too.
         killed = Retry(session=number, reason=INTERRUPTED, detail="It was stopped before it ended.")
         if not self._agent.free:
             journal.save(retries=(*retries, killed))
-        self._worktrees = None
+        if apart is None:
+            self._worktrees = None
         started = time.monotonic()
         try:
             work = self._agent.run(assignment)
@@ -187,10 +203,13 @@ class Conductor:
             )
             journal.save(sessions=(*self.attempt.sessions, session), retries=retries)
             journal.keep_logs(assignment.logs, f"session-{number}")
-        self._worktrees = worktrees
+        if apart is None:
+            self._worktrees = worktrees
 
-    def _assignment(self, number: int, prompt: str, calls: list[Spend]) -> Assignment:
-        trial, arm = self._trial, self._arm
+    def _assignment(
+        self, number: int, prompt: str, worktrees: Mapping[str, Worktree], calls: list[Spend]
+    ) -> Assignment:
+        trial, arm, apart = self._trial, self._arm, APART in worktrees
 
         def filled(templates: Mapping[str, str]) -> list[str]:
             variables = {"case": trial.case, "trial": trial.number, "session": number}
@@ -204,19 +223,19 @@ class Conductor:
 
         in_prompt = arm.skills if arm.skill_form == "system-prompt" else ()
         skills = [f"# Skill: {s.name}\n\n{s.description}\n\n{s.body}" for s in in_prompt]
-        workspace, *others = self.workspaces().values()
+        workspace, *others = (worktree.path for worktree in worktrees.values())
         if trial.experiment.kind.writable_parent:
             others.append(workspace.parent)
         solutions = [*self._solutions, *[Solution()] * number]
         return Assignment(
             conditions=self._conditions,
             case=trial.case,
-            arm=equipped(arm, self._dependencies, workspace),
+            arm=equipped(arm, None if apart else self._dependencies, workspace),
             trial=trial.number,
             session=number,
             prompt=_paragraphs([prompt, *filled(arm.prompts)]),
             system_prompt=_paragraphs([*filled(arm.system_prompts), *skills]),
-            start=next(iter(self._starts.values())),
+            start=empty_tree() if apart else next(iter(self._starts.values())),
             workspace=workspace,
             home=emptied(self._scratch / "home"),
             writable=others,
@@ -228,12 +247,20 @@ class Conductor:
 
     def _provisioned(self) -> dict[str, Worktree]:
         if self._worktrees is None:
-            image, environ = self._trial.case.image, self._conditions.environ
             root, dependencies = self._scratch / "work", self._dependencies
             arm = equipped(self._arm, dependencies, root / next(iter(self._starts)))
-            setup = Setup(arm, self.sandbox, environ, image, self._scratch)
+            setup = self._setup(arm)
             self._worktrees = provision(root, self._starts, arm, self._journal, setup, dependencies)
         return self._worktrees
+
+    def _set_apart(self, files: Mapping[str, bytes]) -> dict[str, Worktree]:
+        arm = self._arm.model_copy(update={"remove": (), "files": {**self._arm.files, **files}})
+        starts = {APART: empty_tree()}
+        return provision(self._scratch / "alone", starts, arm, self._journal, self._setup(arm))
+
+    def _setup(self, arm: Arm) -> Setup:
+        image, environ = self._trial.case.image, self._conditions.environ
+        return Setup(arm, self.sandbox, environ, image, self._scratch)
 
     @cached_property
     def _dependencies(self) -> Dependencies | None:

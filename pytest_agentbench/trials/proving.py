@@ -1,6 +1,9 @@
 """Trying known work on a case, for its self-check and for `agentbench grade`."""
 
+from collections.abc import Mapping
 from pathlib import Path
+
+from pydantic import JsonValue
 
 from pytest_agentbench.agents.protocol import Conditions
 from pytest_agentbench.agents.reference import Reference
@@ -29,9 +32,11 @@ class CaseProver:
         self._trial = Trial(experiment, case, Reference.name, 1)
         self.sandbox = sandbox
 
-    def verdict(self, *solutions: Solution) -> Verdict:
+    def verdict(
+        self, *solutions: Solution, options: Mapping[str, JsonValue] | None = None
+    ) -> Verdict:
         """Drive a trial whose sessions carry out these solutions in turn, and grade it."""
-        arm = Arm(name=Reference.name, agent=Reference.name)
+        arm = Arm(name=Reference.name, agent=Reference.name, options=dict(options or {}))
         resolved = ResolvedArm(arm, Reference(), ArmSettings(), {}, ())
         conditions = Conditions(environ={}, sandbox=self.sandbox)
         self._kind.prepare(self._case, self.sandbox)

@@ -1,10 +1,10 @@
 """A trial's folders: its workspaces as the arm wants them, or as its last session left them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.agents.protocol import ending_of
-from pytest_agentbench.sandboxes.protocol import Command, Sandbox
+from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.errors import TrialError
@@ -40,11 +40,11 @@ def provision(
     """Make each workspace under `root`. Dependencies, the arm's files and setup go to the first."""
     emptied(root)
     attempt, mask = journal.attempt, journal.mask
+    last = attempt.last_shared.snapshots if attempt.last_shared else {}
     worktrees = {}
     for index, (name, start) in enumerate(starts.items()):
         supplied = None if index else dependencies
-        if attempt.sessions:
-            snapshot = attempt.sessions[-1].snapshots[name]
+        if snapshot := last.get(name):
             worktree = Worktree.restore(
                 root / name, start, attempt.blobs, snapshot, mask=mask, dependencies=supplied
             )
@@ -73,22 +73,34 @@ class Setup:
         self._image, self._root = image, root
 
     def __call__(self, workspace: Path) -> None:
-        arm = self._arm
         home, log = emptied(self._root / "home"), emptied(self._root / "logs") / "setup.log"
-        for script in arm.setup:
-            command = Command(
-                argv=["bash", "-c", script],
-                cwd=workspace,
-                stdout=log,
-                env={"HOME": str(home), **arm.variables(self._environ)},
-                writable=[workspace, home],
-                readable=[Path(path) for path in arm.readable],
-                network=arm.network,
-                image=self._image,
-                timeout=max(arm.timeout, 600),
-            )
-            finished = self._sandbox.run(command)
+        for script in self._arm.setup:
+            finished = self._run(["bash", "-c", script], workspace, home, log)
             if not finished.ok:
                 status = finished.exit_status
                 how = "did not end" if status is None else f"exited with status {status}"
                 raise TrialError("setup_failed", f"`{script}` {how}. {ending_of(log, 2000)}")
+
+    def commit(self, workspace: Path, message: str) -> None:
+        """Commit all that is in a workspace, unless the agent has broken its repository.
+
+        git runs in the sandbox, since a repository that an agent has had can name any program.
+        """
+        script = 'git add -A && git -c core.hooksPath=/dev/null commit -q --allow-empty -m "$0"'
+        home = emptied(self._root / "committing")
+        self._run(["sh", "-c", script, message], workspace, home, self._root / "commit.log")
+
+    def _run(self, argv: Sequence[str], workspace: Path, home: Path, log: Path) -> Finished:
+        arm = self._arm
+        command = Command(
+            argv=argv,
+            cwd=workspace,
+            stdout=log,
+            env={"HOME": str(home), **arm.variables(self._environ)},
+            writable=[workspace, home],
+            readable=[Path(path) for path in arm.readable],
+            network=arm.network,
+            image=self._image,
+            timeout=max(arm.timeout, 600),
+        )
+        return self._sandbox.run(command)

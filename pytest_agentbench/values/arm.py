@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from pydantic import JsonValue
+
 from pytest_agentbench.values.value import Value
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|LOGIN|AUTH(?!OR)", re.IGNORECASE)
@@ -72,6 +74,8 @@ class Arm(Value):
     """What one session may cost."""
     retries: int = 4
     """How often a session is started again after an outage."""
+    options: dict[str, JsonValue] = {}
+    """Its settings for the experiment's kind, where they are not the kind's defaults."""
 
     def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
         """Return the variables that it sets, and those of the user's that it asks for."""

@@ -13,6 +13,9 @@ from pytest_agentbench.values.value import Value
 MAIN = "workspace"
 """The name of a trial's workspace, where it has only one."""
 
+APART = "apart"
+"""The name of the workspace of a session that has one to itself."""
+
 INTERRUPTED = "interrupted"
 """The reason of a try that a signal or a kill ended."""
 
@@ -81,4 +84,9 @@ class Attempt(Value):
     @property
     def snapshot(self) -> Snapshot:
         """The agent's own workspace after the last session."""
-        return next(iter(self.sessions[-1].snapshots.values()))
+        return next(iter((self.last_shared or self.sessions[-1]).snapshots.values()))
+
+    @property
+    def last_shared(self) -> Session | None:
+        """The last session that worked in the trial's own workspaces, and not apart."""
+        return next((s for s in reversed(self.sessions) if APART not in s.snapshots), None)

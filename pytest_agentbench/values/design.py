@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from pytest_agentbench.values.value import Value
 
@@ -52,6 +52,8 @@ class Design(Value):
     """The kind's or the user's metrics of which less is better. Cost, tokens and time are."""
     floor: PositiveInt | None = None
     """The fewest judged trials per arm that make a result; or units, if the kind counts its own."""
+    null_margin: PositiveFloat | None = None
+    """The lift on a null case that its interval must rule out before the headline is trusted."""
     give_up: GiveUp | None = None
     predictions: tuple[Prediction, ...] = ()
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from pytest_agentbench.values.census import Census
 from pytest_agentbench.values.design import Design, Seal
+from pytest_agentbench.values.exhibit import Exhibit
 from pytest_agentbench.values.record import Outcome, TrialKey
+from pytest_agentbench.values.role import Role
 from pytest_agentbench.values.value import Value
 
 FORMAT = 1
@@ -37,6 +39,7 @@ class PlannedCase(Value):
     """Of all its files."""
     trials: dict[str, tuple[int, ...]]
     """Trial numbers by arm."""
+    role: Role | None = None
 
 
 class PlannedExperiment(Value):
@@ -53,6 +56,7 @@ class PlannedExperiment(Value):
     baseline: str | None = None
     design: Design = Design()
     census: Census | None = None
+    exhibits: tuple[Exhibit, ...] = ()
     seal: Seal | None = None
     arms: tuple[PlannedArm, ...]
     cases: tuple[PlannedCase, ...]

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from pytest_agentbench.values.attempt import Ending
+from pytest_agentbench.values.exhibit import Rows
 from pytest_agentbench.values.spend import Usage
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Check
@@ -37,6 +38,8 @@ class Record(Value):
     metrics: dict[str, float] = {}
     counts: dict[str, int] = {}
     """Its units by bucket, judged or not, for a kind that has a `Census`."""
+    rows: Rows = {}
+    """What it adds to the kind's exhibits."""
     usage: Usage = Usage()
     cost_usd: float | None = None
     """All that the trial has cost, failed tries included; None if that is unknown."""

@@ -36,3 +36,10 @@ def clipped(text: str, limit: int) -> str:
 def counted(number: int, noun: str) -> str:
     """Return "1 case" or "12 cases"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def excerpt(text: str) -> str:
+    """Return as much of a text as a record keeps, safe to print."""
+    safe = printable(text)
+    # The slack keeps a text that was cut once from being cut again when it is loaded.
+    return clipped(safe, 8000) if len(safe) > 8100 else safe

@@ -2,7 +2,8 @@
 
 from pydantic import field_validator
 
-from pytest_agentbench.values.text import clipped, printable
+from pytest_agentbench.values.exhibit import Rows
+from pytest_agentbench.values.text import excerpt
 from pytest_agentbench.values.value import Value
 
 
@@ -16,9 +17,7 @@ class Check(Value):
     @field_validator("detail", mode="before")
     @classmethod
     def _inert(cls, detail: str) -> str:
-        text = printable(detail)
-        # The slack keeps a detail that was cut once from being cut again when it is loaded.
-        return clipped(text, 8000) if len(text) > 8100 else text
+        return excerpt(detail)
 
 
 class Verdict(Value):
@@ -28,6 +27,8 @@ class Verdict(Value):
     metrics: dict[str, float] = {}
     counts: dict[str, int] = {}
     """The trial's units by bucket, for a kind that has a `Census`."""
+    rows: Rows = {}
+    """What the trial adds to the kind's exhibits."""
 
     @field_validator("checks")
     @classmethod

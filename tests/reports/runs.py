@@ -42,6 +42,8 @@ def build(
     seal=None,
     grader="1",
     every=None,
+    roles=None,
+    exhibits=(),
     **plan,
 ):
     """Return a run of one experiment. `every` is fields for all records, `plan` for its plan."""
@@ -66,6 +68,7 @@ def build(
         baseline=baseline,
         design=Design(**design or {}),
         seal=seal,
+        exhibits=exhibits,
         arms=[
             PlannedArm(
                 name=arm,
@@ -81,6 +84,7 @@ def build(
                 path=f"cases/{case}/case.toml",
                 digest=(digests or {}).get(case, "0" * 64),
                 trials=trials,
+                role=(roles or {}).get(case),
             )
             for case, trials in planned.items()
         ],

@@ -9,8 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from pytest_agentbench.reports import sentences, tables
-from pytest_agentbench.reports.html import plots
+from pytest_agentbench.reports import exhibits, lift, sentences, tables
+from pytest_agentbench.reports.html import lines, plots
 from pytest_agentbench.reports.html.grid import grids_of
 from pytest_agentbench.reports.html.packs import Packer
 from pytest_agentbench.reports.summary import Summary, rows_in
@@ -38,6 +38,7 @@ def render_html(run: Run, summary: Summary) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(sentences=sentences, tables=tables, plots=plots, rows_in=rows_in)
+    environment.globals.update(exhibits=exhibits, lift=lift, line_plots=lines)
     environment.filters.update(
         about_arm=sentences.about_arm, about_unjudged=sentences.about_unjudged
     )

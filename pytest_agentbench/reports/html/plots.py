@@ -16,6 +16,7 @@ from pytest_agentbench.reports.figures import (
     points,
     times,
 )
+from pytest_agentbench.reports.lift import Lift
 from pytest_agentbench.reports.metrics import PASS_RATE
 
 _QUARTERS = (0, 0.25, 0.5, 0.75, 1)
@@ -61,12 +62,12 @@ def rates(arms: Sequence[ArmSummary]) -> Forest:
             named(arm.arm),
             percent(arm.rate) + "*" * bool(arm.coverage),
             percent_range(arm.interval) if arm.interval else "not judged",
-            None if arm.rate is None else _at(arm.rate),
-            [*map(_at, arm.interval or ())],
+            None if arm.rate is None else position(arm.rate),
+            [*map(position, arm.interval or ())],
         )
         for arm in arms
     ]
-    ticks = [(_at(rate), percent(rate)) for rate in _QUARTERS]
+    ticks = [(position(rate), percent(rate)) for rate in _QUARTERS]
     return Forest("Pass rate", "With 95% intervals; the case is the unit.", ticks, rows)
 
 
@@ -75,6 +76,21 @@ def differences(rows: Sequence[Comparison]) -> Iterator[Forest]:
     measured = [row for row in rows if row.difference is not None]
     for scale in dict.fromkeys(row.scale for row in measured):
         yield _differences([row for row in measured if row.scale == scale])
+
+
+def lifts(rows: Sequence[Lift]) -> Iterator[Forest]:
+    """Plot each arm's lift by case, so that the null and the control stand beside the rest."""
+    for arm in dict.fromkeys(row.arm for row in rows):
+        own = [row for row in rows if row.arm == arm and row.scale == rows[0].scale]
+        for plot in differences(own):
+            whiskers = [
+                each._replace(
+                    name=f"{named(row.case)} ({row.role})",
+                    verdict="invalid" if row.invalid else row.verdict,
+                )
+                for each, row in zip(plot.rows, own, strict=True)
+            ]
+            yield plot._replace(title=f"Lift of {named(arm)}, by case", rows=whiskers)
 
 
 def _differences(rows: Sequence[Comparison]) -> Forest:
@@ -89,17 +105,17 @@ def _differences(rows: Sequence[Comparison]) -> Forest:
         reach = next(each for each in (0.1, 0.2, 0.5, 1) if reach <= each or each == 1)
         spell, unit = points, "Points"
     else:
-        reach = _round_up(reach)
+        reach = round_up(reach)
         spell, unit = lambda value: amount(value, "+"), "Difference"
     whiskers = []
     for row, numbers in zip(rows, values, strict=True):
-        at, *span = (_at(0.5 + number / reach / 2) for number in numbers)
+        at, *span = (position(0.5 + number / reach / 2) for number in numbers)
         whiskers.append(Whisker(named(row.arm), *estimate(row), at, span, row.verdict))
     return Forest(
         f"Change in {label(first.metric)} from {named(first.baseline)}",
         f"{unit}, with 95% intervals, {SCOPES[first.question]}; "
         f"{'lower' if first.lower_is_better else 'higher'} is better.",
-        [(_at(share), spell((2 * share - 1) * reach)) for share in _QUARTERS],
+        [(position(share), spell((2 * share - 1) * reach)) for share in _QUARTERS],
         whiskers,
         zero=True,
     )
@@ -121,35 +137,37 @@ def cost_against_rate(arms: Sequence[ArmSummary]) -> Scatter | None:
     most = max((cost for _, cost, _ in known.values()), default=0)
     if most <= 0:
         return None
-    reach = _round_up(most * 1.05)
+    reach = round_up(most * 1.05)
     marks = [
         (
-            _at(cost / reach),
+            position(cost / reach),
             Whisker(
                 named(arm.arm),
                 percent(rate) + "*" * bool(arm.coverage),
                 dollars(cost, partial=arm.cost.partial),
-                _at(1 - rate),
-                [_at(1 - end) for end in arm.interval or ()],
+                position(1 - rate),
+                [position(1 - end) for end in arm.interval or ()],
             ),
         )
         for arm, cost, rate in known.values()
     ]
     absent = [arm.arm for arm in arms if arm.arm not in known]
     return Scatter(
-        [(_at(share), dollars(share * reach)) for share in (0, 0.5, 1)],
-        [(_at(1 - rate), percent(rate)) for rate in _QUARTERS],
+        [(position(share), dollars(share * reach)) for share in (0, 0.5, 1)],
+        [(position(1 - rate), percent(rate)) for rate in _QUARTERS],
         marks,
         f"Not plotted, for lack of a cost or a rate: {listed(absent)}." if absent else "",
     )
 
 
-def _round_up(number: float) -> float:
+def round_up(number: float) -> float:
+    """Return a round number for an axis to end at."""
     if number < 1e-300:
         return 1
     unit = 10.0 ** floor(log10(number))
     return next((step * unit for step in (1, 2, 3, 4, 6, 8) if step * unit >= number), 10 * unit)
 
 
-def _at(share: float) -> str:
+def position(share: float) -> str:
+    """Spell a share of a plot's width or height."""
     return f"{100 * share:.2f}%"
