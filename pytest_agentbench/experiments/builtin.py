@@ -11,17 +11,16 @@ from pytest_agentbench.agents.null import Null
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.agents.reference import Reference
 from pytest_agentbench.agents.rope.agent import Rope
-from pytest_agentbench.kinds.harbor.kind import Harbor
-from pytest_agentbench.kinds.isolation.kind import Isolation
+from pytest_agentbench.experiments.on_demand import OnDemand
 from pytest_agentbench.kinds.protocol import Kind
-from pytest_agentbench.kinds.refactoring.kind import Refactoring
-from pytest_agentbench.kinds.task.kind import Task
 from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
 from pytest_agentbench.sandboxes.container import Container
 from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.sandboxes.protocol import Sandbox
 
-DEFAULT_KIND = Task.name
+KINDS = ("task", "refactoring", "harbor", "isolation")
+"""Each is the class of that name in `kinds/<name>/kind.py`."""
+DEFAULT_KIND = "task"
 
 INSTRUCTION_FILES = (
     "**/CLAUDE.md",
@@ -47,7 +46,7 @@ ARMS: Mapping[str, Mapping[str, Any]] = {
 
 def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
     """Register our kinds."""
-    return [Task(), Refactoring(), Harbor(), Isolation()]
+    return OnDemand({name: f"pytest_agentbench.kinds.{name}.kind:{name.title()}" for name in KINDS})
 
 
 def pytest_agentbench_agents() -> Iterable[Agent]:

@@ -7,6 +7,7 @@ import pluggy
 
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.experiments import builtin
+from pytest_agentbench.experiments.on_demand import OnDemand
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.errors import BadInput, nearest
@@ -39,8 +40,14 @@ class Registry:
 
     def kind(self, name: str, where: str) -> Kind[Any]:
         """Return the kind that a file names at `where`."""
-        if name not in (kinds := self.kinds):
-            raise BadInput(f"{where}: unknown kind {name!r}. {nearest(name, kinds)}")
+        offers = (
+            [offer.load(each) for each in offer.homes if each == name]
+            if isinstance(offer, OnDemand)
+            else offer
+            for offer in self._hooks.pytest_agentbench_kinds()
+        )
+        if name not in (kinds := _by_name("kinds", offers)):
+            raise BadInput(f"{where}: unknown kind {name!r}. {nearest(name, self.kinds)}")
         return kinds[name]
 
     def agent(self, name: str, where: str) -> Agent:

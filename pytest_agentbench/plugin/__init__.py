@@ -1,5 +1,9 @@
 """The pytest plugin. Until an option or setting switches it on, it imports nothing heavy."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import pytest
 
 from pytest_agentbench.experiments import hookspecs
@@ -37,9 +41,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "experiment, on the cases and arms of a folder.",
     )
     if options.is_on(config, config.option) and not config.option.help:
-        from pytest_agentbench.plugin.assembly import switch_on
+        with _uncollected(for_good=options.only_ours(config.option)):
+            from pytest_agentbench.plugin.assembly import switch_on
 
-        switch_on(config)
+            switch_on(config)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -48,6 +53,23 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         for item in items:
             if item.get_closest_marker(options.MARKER):
                 item.add_marker(pytest.mark.skip("An experiment on agents: run it with --arms."))
+
+
+@contextmanager
+def _uncollected(*, for_good: bool) -> Iterator[None]:
+    """Keep the garbage collector from searching our imports, which is a fifth of a short run.
+
+    Only where no test of the user's runs is what exists by now left out of later searches too.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if for_good:
+            gc.freeze()
+        if was_on:
+            gc.enable()
 
 
 def _spare_our_modules_the_rewriting(config: pytest.Config) -> None:

@@ -4,9 +4,17 @@ import hashlib
 import json
 from base64 import b64encode
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import jinja2
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    StrictUndefined,
+)
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from pytest_agentbench.reports import exhibits, lift, sentences, tables
@@ -15,7 +23,9 @@ from pytest_agentbench.reports.html.grid import grids_of
 from pytest_agentbench.reports.html.packs import Packer
 from pytest_agentbench.reports.summary import Summary, rows_in
 from pytest_agentbench.store.run import Run
+from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.text import printable
+from pytest_agentbench.workspaces.cache import cached
 
 _HERE = Path(__file__).parent
 _STYLES = ("page", "plots", "grid", "viewer")
@@ -31,6 +41,7 @@ def render_html(run: Run, summary: Summary) -> str:
     script = "".join(_read(f"scripts/{name}.js") for name in _SCRIPTS)
     environment = Environment(
         loader=FileSystemLoader(_HERE / "markup"),
+        bytecode_cache=_compiled_markup(),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_inert,
@@ -51,6 +62,22 @@ def render_html(run: Run, summary: Summary) -> str:
         grids=Markup(json.dumps(grids, separators=(",", ":")).replace("<", "\\u003c")),
     )
     return "".join([head, "\n", *_packs(packer), "</body>\n</html>\n"])
+
+
+class _Compiled(FileSystemBytecodeCache):
+    """Keeps compiled templates where it can, since compiling is most of a small run's report."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_markup() -> _Compiled | None:
+    # How a template compiles also depends on Jinja, and on the settings in this file.
+    made_by = [jinja2.__version__, _read("page.py")]
+    with suppress(BadInput, OSError):
+        return _Compiled(str(cached("markup", made_by, lambda folder: None)))
+    return None
 
 
 def _packs(packer: Packer) -> Iterator[str]:
