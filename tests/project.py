@@ -8,6 +8,10 @@ import textwrap
 import time
 from pathlib import Path
 
+import pytest
+
+from tests import warm
+
 CHECKOUT = Path(__file__).parent.parent
 KEY = "sk-dummy-key-0123456789"
 
@@ -56,6 +60,7 @@ class Project:
         self.pytester = pytester
         self.root = pytester.path
         self.outside = outside
+        self.cold = False
         self.log = outside / "agent.log"
         self.write("pytest.ini", "[pytest]\n")
 
@@ -105,7 +110,7 @@ class Project:
         return self.log.read_text().splitlines() if self.log.exists() else []
 
     def pytest(self, *args):
-        return self.pytester.run(sys.executable, "-m", "pytest", *args, timeout=900)
+        return self._module("pytest", args)
 
     def run(self, *args, out="out"):
         return self.pytest(f"--bench-out={out}", *args)
@@ -124,7 +129,17 @@ class Project:
         return (self.outside / "printed").read_text()
 
     def cli(self, *args):
-        return self.pytester.run(sys.executable, "-m", "pytest_agentbench", *args, timeout=300)
+        return self._module("pytest_agentbench", args)
+
+    def _module(self, name, args):
+        if self.cold or not warm.can_serve():
+            return self.pytester.run(sys.executable, "-m", name, *args, timeout=900)
+        files = [self.root / "stdout", self.root / "stderr"]
+        with files[0].open("wb") as stdout, files[1].open("wb") as stderr:
+            status = warm.run(name, args, stdout, stderr)
+        out, err = (file.read_text(encoding="utf-8").splitlines() for file in files)
+        print(f"python -m {name}", *args, *(f"\n{line}" for line in out + err))
+        return pytest.RunResult(status, out, err, duration=0)
 
     def git(self, *args):
         who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]

@@ -18,6 +18,8 @@ from pytest_agentbench.agents.scripted.script import (
 from tests.project import CHECKOUT, KEY, words
 
 SHIPPED = CHECKOUT / "cases/refactoring"
+EVERY_CASE = sorted(file.parent.relative_to(SHIPPED) for file in SHIPPED.glob("*/*/case.*"))
+ONE_OF_EACH_SORT = list({case.parent: case for case in EVERY_CASE}.values())
 MARKER = "planted-7f3a9c"
 
 
@@ -37,16 +39,21 @@ def first_requests(project):
     return requests
 
 
-def test_four_arms_rehearse_all_twelve_cases_and_a_skill_arm_differs_by_its_skill_alone(project):
-    project.shipped()
+@pytest.mark.parametrize(
+    ("cases", "runs"),
+    [(ONE_OF_EACH_SORT, 1), pytest.param(EVERY_CASE, 3, marks=pytest.mark.long)],
+    ids=["one case of each sort", "all twelve, three times"],
+)
+def test_four_arms_rehearse_and_a_skill_arm_differs_by_its_skill_alone(project, cases, runs):
+    project.shipped(*cases)
     arms = "--arms=api-bare,api-skill,agent-bare,agent-skill"
-    result = project.run(arms, "--runs=3", "--bench-rehearse", "-n2")
-    result.assert_outcomes(passed=144)
+    result = project.run(arms, f"--runs={runs}", "--bench-rehearse", "-n2")
+    result.assert_outcomes(passed=4 * len(cases) * runs)
     assert "REHEARSAL" in words(result) and "answered by claude" not in words(result)
     assert all(line["rehearsal"] and line["cost_usd"] for line in project.lines())
 
     requests = first_requests(project)
-    assert set(Counter(arm for _, arm, _ in requests).values()) == {36}
+    assert set(Counter(arm for _, arm, _ in requests).values()) == {len(cases) * runs}
     for (case, arm, trial), with_skill in requests.items():
         if arm.endswith("-skill"):
             bare = requests[case, arm.replace("-skill", "-bare"), trial]

@@ -41,6 +41,7 @@ def test_last_failed_runs_the_failures_and_is_marked_as_no_fair_sample(project):
 
 
 def test_an_idle_plugin_imports_nothing_heavy_and_leaves_cases_alone(project):
+    project.cold = True
     project.write("tests/data/case.json", "{not json")
     project.write(
         "tests/test_light.py",

@@ -130,9 +130,10 @@ def test_an_interrupt_stops_the_agents_and_keeps_what_finished(project, workers,
     assert project.started().count("mine c0 1 1") == 1
 
 
+@pytest.mark.parametrize("kills", [3, pytest.param(20, marks=pytest.mark.long)])
 @pytest.mark.parametrize(
-    ("workers", "send", "kills"),
-    [("-n0", os.killpg, 20), ("-n2", os.killpg, 10), ("-n2", os.kill, 10)],
+    ("workers", "send"),
+    [("-n0", os.killpg), ("-n2", os.killpg), ("-n2", os.kill)],
     ids=["serial", "all processes", "controller alone"],
 )
 def test_kill_9_at_any_moment_loses_nothing_and_pays_for_nothing_twice(
