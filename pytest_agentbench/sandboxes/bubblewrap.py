@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from pytest_agentbench.sandboxes import ports, process, quota, toolchain
 from pytest_agentbench.sandboxes.mounts import View
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.sandboxes.warm import WarmProcesses
 from pytest_agentbench.values.errors import TrialError
 
 TEMP = Path("/tmp")
@@ -34,6 +36,10 @@ class Bubblewrap(Sandbox):
     """Shows a command its own folders and the toolchain, and nothing else. It ignores `image`."""
 
     name = "bubblewrap"
+
+    def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path] = ()) -> None:
+        super().__init__(environ, hidden)
+        self._warm = WarmProcesses()
 
     def problem(self, image: str | None = None) -> str | None:
         return self._problem
@@ -66,14 +72,23 @@ class Bubblewrap(Sandbox):
                 stack.enter_context(ports.forward(ours, command.ports))
             network = ["--share-net"] if command.network else []
             own = toolchain.variables(self._toolchain.search_path, HOME, TEMP)
+            env, warm = {**own, **command.env}, None
+            if command.forkable:
+                # HOME is each command's own, and Python does not need it to start.
+                shared = env | {"HOME": str(HOME)}
+                warm = self._warm.socket_for(command.argv, shared, self._program)
             launch = process.Launch(
                 argv=command.argv,
-                env={**own, **command.env},
+                env=env,
                 wrapper=[self._program, *ISOLATION, *network, *self._tree(command), "--"],
                 warden=WARDEN,
                 handover=handover,
+                warm=warm,
             )
-            return process.run(command, launch)
+            finished = process.run(command, launch)
+            if warm and not finished.forked:
+                self._warm.give_up(warm)
+            return finished
 
     def _tree(self, command: Command) -> list[str]:
         """Return the options that build the command's file tree."""

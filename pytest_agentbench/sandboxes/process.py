@@ -38,6 +38,7 @@ class Launch:
     scratch: Path | None = None
     remover: Sequence[str] | None = None
     handover: socket.socket | None = None
+    warm: socket.socket | None = None
     entered: Callable[[], bool] = field(default=lambda: True)
     """Whether the command proper has begun, where `argv` only leads to it. The clock waits."""
 
@@ -107,6 +108,7 @@ def _order(command: Command, launch: Launch) -> bytes:
             "remover": launch.remover and list(launch.remover),
             "ports": tuple(set(command.ports)),
             "handover": launch.handover and launch.handover.fileno(),
+            "warm": launch.warm and launch.warm.fileno(),
         }
     )
 
@@ -133,7 +135,7 @@ class _Running:
                 bufsize=0,
                 cwd="/",
                 env={},
-                pass_fds=[end.fileno() for end in (theirs, launch.handover) if end],
+                pass_fds=[end.fileno() for end in (theirs, launch.handover, launch.warm) if end],
                 # Out of reach of the terminal's Ctrl-C, and of a kill aimed at our group.
                 start_new_session=True,
             )
@@ -169,10 +171,11 @@ class _Running:
         if (why := self._said("failed")) or not status:
             ending = f"it ended with status {self.process.returncode}. {last_words(self.command)}"
             raise fault(why or ending.strip())
+        forked = self._said("forked") is not None
         if self.flooded or status == "None":
-            return Finished(None, duration, timed_out, self.flooded, full)
+            return Finished(None, duration, timed_out, self.flooded, full, forked)
         # It may have ended by itself just as we came to end it.
-        return Finished(int(status), duration)
+        return Finished(int(status), duration, forked=forked)
 
     def _entered(self) -> bool:
         return self._said("started") is not None and self.launch.entered()

@@ -43,6 +43,13 @@ class Command:
     max_bytes: int = MAX_FOLDER_BYTES
     max_files: int = MAX_FOLDER_FILES
     """What its `writable` folders may hold between them. A process that overfills them is ended."""
+    forkable: bool = False
+    """Whether `argv` is a Python and a script that a sandbox may fork in place of starting it.
+
+    The script is then started outside, with a file and a number as arguments. It does what is the
+    same for every command, executes that file, and calls its `serve` with the number. So the
+    script and `env` must be our own: nothing of a case's or an agent's.
+    """
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,8 @@ class Finished:
     flooded: bool = False
     overfilled: bool = False
     """Whether it was ended for writing more to its folders than the limit allows."""
+    forked: bool = False
+    """Whether it was a fork of a warm process."""
 
     @property
     def ok(self) -> bool:

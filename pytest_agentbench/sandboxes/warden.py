@@ -2,7 +2,7 @@
 
 It reads an order from a socket, starts the command, and ends all of it when the command exits or
 the socket closes. The kernel closes the socket however we die, which covers `kill -9`. It answers
-in lines: `started PID`, `exited STATUS`, `failed WHY`.
+in lines: `forked`, `started PID`, `exited STATUS`, `failed WHY`.
 
 It runs as a script once per command, so it imports little, and nothing of ours.
 """
@@ -21,6 +21,7 @@ import time
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 PATIENCE_S = 30
+NAMESPACES = ("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
 IGNORED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -37,6 +38,8 @@ class Order:
     ports: tuple[int, ...] = ()
     handover: int | None = None
     """A socket through which to hand over a listener for each of `ports`."""
+    warm: int | None = None
+    """A socket on which to ask a warm process for a fork of itself, in place of starting `argv`."""
 
 
 def main(inherited: int) -> None:
@@ -68,7 +71,7 @@ def _supervise(order: Order, channel: int) -> int | None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     parent = os.getppid()
-    child = os.fork()
+    child = _fork_of_warm(order, channel) or os.fork()
     if not child:
         _become(order, channel)
     status = None
@@ -106,6 +109,40 @@ def _hand_over_listeners(ports: tuple[int, ...], handover: int) -> None:
         socket.send_fds(outside, [b"."], [listener.fileno() for listener in listeners])
         for listener in listeners:
             listener.close()
+
+
+def _fork_of_warm(order: Order, channel: int) -> int | None:
+    """Return the child that a warm process sends us, or None. `forking.py` is the other end."""
+    if order.warm is None:
+        return None
+    import _socket
+
+    orders = _socket.socket(fileno=order.warm)
+    ours, theirs = _socket.socketpair()
+    places = [os.open("/", os.O_RDONLY)]
+    places += [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in NAMESPACES]
+    numbers = b"".join(n.to_bytes(4, sys.byteorder) for n in (theirs.fileno(), 0, 1, 2, *places))
+    try:
+        try:
+            message = marshal.dumps((order.argv, order.cwd, order.env))
+            orders.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, numbers)])
+        finally:
+            # Before any command runs, the sandbox has no way left to the warm process.
+            orders.close()
+            theirs.close()
+            for place in places:
+                os.close(place)
+        if channel in select.select([channel, ours.fileno()], [], [])[0]:
+            return None
+        child = int(ours.recv(32))
+        ours.send(b".")
+    except (OSError, ValueError):
+        return None
+    finally:
+        ours.close()
+    _say(channel, "forked")
+    _say(channel, f"started {child}")
+    return child
 
 
 def _become(order: Order, channel: int) -> None:

@@ -7,11 +7,13 @@ what is sent there cannot be taken back, as a file could. All else goes to stand
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -25,7 +27,7 @@ RUNNER_MODULES = frozenset({"pytest", "_pytest", "pluggy", "conftest", "__init__
 class Imports:
     """Lets the tree supply the case's modules, and shadow nothing for the tests or for pytest."""
 
-    def __init__(self, roots: list[str], tests: str, modules: list[str]) -> None:
+    def begin(self, roots: list[str], tests: str, modules: list[str]) -> None:
         self.roots = roots
         self.tests = tests
         self.modules = set(modules) - RUNNER_MODULES - set(sys.builtin_module_names)
@@ -70,7 +72,7 @@ class Imports:
 class Events:
     """Reports each test when it starts, and again when its teardown is over."""
 
-    def __init__(self) -> None:
+    def begin(self) -> None:
         self.channel = os.fdopen(os.dup(1), "w", encoding="ascii")
         os.dup2(2, 1)
         self.pid = os.getpid()
@@ -128,6 +130,43 @@ class Events:
         self.send("interrupted", message=excinfo.exconly())
 
 
+class WarmStart:
+    """Holds pytest just before it reads its arguments. Only a fork goes on, with its own."""
+
+    REHEARSAL = ("-c", os.devnull, "--noconftest", "--capture=no", "-pno:cacheprovider", "-qq")
+
+    def __init__(self, begin: Callable[[], list[str]]) -> None:
+        self.begin = begin
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_parse(self, pluginmanager: Any, args: list[str]) -> None:
+        import pdb  # noqa: F401
+
+        loaded = set(sys.modules)
+        # A session with no tests fills the interpreter's caches, which every fork then has.
+        pytest.main(list(self.REHEARSAL), plugins=[NoTests()])
+        forking: dict[str, Any] = {}
+        exec(Path(sys.argv[1]).read_bytes(), forking)
+        # Which modules are loaded decides which of the tree's can be imported.
+        for name in sys.modules.keys() - loaded:
+            module, (parent, _, last) = sys.modules.pop(name), name.rpartition(".")
+            if parent in loaded and getattr(sys.modules[parent], last, None) is module:
+                delattr(sys.modules[parent], last)
+        forking["serve"](int(sys.argv[2]))
+        args[:] = self.begin()
+        config = pluginmanager.get_plugin("pytestconfig")
+        config.invocation_params = dataclasses.replace(
+            config.invocation_params, args=args, dir=Path.cwd()
+        )
+
+
+class NoTests:
+    """Keeps a session from looking at any file."""
+
+    def pytest_collection(self) -> bool:
+        return True
+
+
 def _message(report: Any) -> str:
     if isinstance(report.longrepr, tuple):
         return str(report.longrepr[2])
@@ -139,12 +178,19 @@ def _message(report: Any) -> str:
 
 def main() -> None:
     """Run the suite that standard input describes."""
-    request = json.load(sys.stdin)
-    events = Events()
-    imports = Imports(request["roots"], request["tests"], request["modules"])
-    events.send("ready")
+    events, imports = Events(), Imports()
+
+    def begin() -> list[str]:
+        request = json.load(sys.stdin)
+        events.begin()
+        imports.begin(request["roots"], request["tests"], request["modules"])
+        events.send("ready")
+        return list(request["arguments"])
+
+    warm = [WarmStart(begin)] if sys.argv[1:] else []
+    arguments = [] if warm else begin()
     try:
-        pytest.main(request["arguments"], plugins=[imports, events])
+        pytest.main(arguments, plugins=[imports, events, *warm])
         sys.stdout.flush()
     except BaseException as error:
         events.send("interrupted", message=repr(error))

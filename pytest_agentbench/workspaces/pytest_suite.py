@@ -146,6 +146,8 @@ def run_suite(
             readable=readable,
             image=image,
             timeout=timeout,
+            # What a case installs, or sets, may change how Python starts, and runs only inside.
+            forkable=dependencies is None,
         )
         return _result(command, sandbox.run(command))
 

@@ -6,7 +6,7 @@ from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
 from pytest_agentbench.sandboxes.container import Container
 from pytest_agentbench.sandboxes.none import NoSandbox
 from tests.sandboxes.image import image  # noqa: F401
-from tests.sandboxes.rig import USERS_SECRET, Rig
+from tests.sandboxes.rig import USERS_SECRET, Forked, Rig
 
 
 @pytest.fixture(scope="session")
@@ -25,17 +25,24 @@ def bubblewrap(environ):
 
 
 @pytest.fixture(scope="session")
+def forked(environ):
+    sandbox = Forked(environ)
+    assert sandbox.problem() is None
+    return sandbox
+
+
+@pytest.fixture(scope="session")
 def container(environ, image):  # noqa: F811
     return Container(
         {**environ, "AGENTBENCH_IMAGE": image, "AGENTBENCH_CONTAINER_ENGINE": "podman"}
     )
 
 
-@pytest.fixture(params=["none", "bubblewrap", "container"])
+@pytest.fixture(params=["none", "bubblewrap", "forked", "container"])
 def rig(request, tmp_path):
     return Rig(request.getfixturevalue(request.param), tmp_path)
 
 
-@pytest.fixture(params=["bubblewrap", "container"])
+@pytest.fixture(params=["bubblewrap", "forked", "container"])
 def contained(request, tmp_path):
     return Rig(request.getfixturevalue(request.param), tmp_path)

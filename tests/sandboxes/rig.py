@@ -7,10 +7,18 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
 from pytest_agentbench.sandboxes.protocol import Command
 
+FORKABLE = Path(__file__).with_name("forkable.py")
+BECOME = """
+import os, signal
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+os.execv("/bin/sh", ["sh", "-c", 'exec "$@"', "sh", *sys.argv[2:]])
+"""
 USERS_SECRET = "the-users-own-secret"
 # It leaves its session and its parent, and holds a lock for as long as it lives.
 STRAY = """
@@ -25,10 +33,11 @@ open("ready", "w").close()
 time.sleep(300)
 """
 DRIVER = """
-import importlib, json, resource, sys
+import importlib, json, sys
 from pathlib import Path
 from pytest_agentbench.sandboxes.protocol import Command
 module, name, environ, workspace, script, options = json.load(open(sys.argv[1]))
+sys.path.append(sys.argv[2])
 sandbox = getattr(importlib.import_module(module), name)(environ)
 workspace = Path(workspace)
 command = Command(
@@ -44,6 +53,17 @@ else:
     peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
     print(json.dumps({**vars(finished), "peak_kib": int(peak)}))
 """
+
+
+class Forked(Bubblewrap):
+    """Starts every command from a fork of a warm process, as a grader is started."""
+
+    def run(self, command):
+        argv = [sys.executable, FORKABLE, BECOME, *command.argv]
+        readable = [*command.readable, FORKABLE]
+        finished = super().run(replace(command, argv=argv, readable=readable, forkable=True))
+        assert finished.forked
+        return finished
 
 
 class Rig:
@@ -62,6 +82,10 @@ class Rig:
 
     def python(self, source, *arguments, **options):
         return self.run(self.sandbox.python(), "-S", "-c", source, *map(str, arguments), **options)
+
+    def forkable(self, source, **options):
+        options = {"readable": [FORKABLE], "forkable": True, **options}
+        return self.run(sys.executable, FORKABLE, source, **options)
 
     @property
     def output(self):
@@ -86,7 +110,7 @@ class Rig:
         kind, order = type(self.sandbox), self.folder / "driver.json"
         sandbox = [kind.__module__, kind.__name__, dict(self.sandbox.environ)]
         order.write_text(json.dumps([*sandbox, str(self.workspace), script, options]))
-        return [sys.executable, "-c", DRIVER, str(order)]
+        return [sys.executable, "-c", DRIVER, str(order), str(FORKABLE.parents[2])]
 
 
 def eventually(holds):

@@ -195,6 +195,7 @@ def test_a_path_that_is_not_there_is_our_error_and_not_the_commands(rig):
         rig.run("true", readable=[rig.folder / "absent"])
 
 
+@pytest.mark.parametrize("rig", ["none", "bubblewrap", "container"], indirect=True)
 def test_a_word_that_no_program_can_take_is_our_error(rig):
     with pytest.raises(TrialError, match="null"):
         rig.run("echo", "a\0b")
