@@ -29,15 +29,19 @@ def vendor_pytest(project):
         wheel.writestr(f"{about}/RECORD", "")
 
 
-def test_the_tutorial_runs_from_history_to_an_answer(project, model, monkeypatch):
+def commit_history(project, commits):
     vendor_pytest(project)
     project.git("init")
-    for count in range(4):
+    for count in range(commits + 1):
         project.write("shop.py", f"PRICES = {list(range(count))}\n")
         tests = (f"def test_{n}():\n    assert {n} in shop.PRICES\n" for n in range(count))
         project.write("tests/test_shop.py", "import shop\n" + "".join(tests))
         project.git("add", "-A", ":!stdout", ":!stderr")
         project.git("commit", "-m", f"Offer every price from 0 to {count - 1} in the shop")
+
+
+def test_the_tutorial_runs_from_history_to_an_answer(project, model, monkeypatch):
+    commit_history(project, 3)
     project.write("CLAUDE.md", RULE)
     solves = in_turn(use("Bash", command="echo 'PRICES = [0, 1, 2]' > shop.py"), Reply("Done."))
     model(lambda request: solves(request) if request.mentions(RULE) else Reply("I give up."))

@@ -19,6 +19,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ")
@@ -71,6 +72,12 @@ def _import_all():
     for found in pkgutil.walk_packages(pytest_agentbench.__path__, "pytest_agentbench."):
         if not found.name.endswith(NOT_FOR_IMPORT):
             importlib.import_module(found.name)
+    for plugin in metadata.entry_points(group="pytest11"):
+        plugin.load()
+    # Else pytest would warn that it came too late to rewrite the assertions of its plugins.
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] not in sys.stdlib_module_names:
+            module.__doc__ = f"{module.__doc__} PYTEST_DONT_REWRITE"
     models = [Value]
     for model in models:
         models += model.__subclasses__()
