@@ -84,16 +84,28 @@ def check_against(
     return Check(name="behavior", passed=True, detail=f"{expected} passed.")
 
 
-def held_out_tests(tree: Path, case: Case, sandbox: Sandbox, *, timeout: float) -> SuiteResult:
-    """Run the case's held-out tests on a copy of a tree."""
+def held_out_tests(
+    tree: Path,
+    case: Case,
+    sandbox: Sandbox,
+    *,
+    timeout: float,
+    modules: frozenset[str] | None = None,
+    dependencies: Dependencies | None = None,
+) -> SuiteResult:
+    """Run the case's held-out tests on a copy of a tree.
+
+    `modules` are the project's own; by default those of `before/` and `after/`.
+    """
     return run_suite(
         tree,
         HELD_OUT,
         sandbox,
         timeout=timeout,
         held_out=case.folder / HELD_OUT,
-        modules=_modules(case),
+        modules=_modules(case) if modules is None else modules,
         image=case.image,
+        dependencies=dependencies,
     )
 
 

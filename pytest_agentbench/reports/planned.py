@@ -1,15 +1,14 @@
 """What is shown before a run and during it: the plan, and the progress line."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_agentbench.reports import power
+from pytest_agentbench.reports.figures import dollars
+from pytest_agentbench.reports.inert import wrapped
 from pytest_agentbench.values.plan import Plan, PlannedArm, PlannedExperiment
 from pytest_agentbench.values.record import TrialKey
 from pytest_agentbench.values.text import counted
-
-WIDTH = 80
 
 
 def render(
@@ -32,7 +31,7 @@ def render(
         lines += _money(plan, now, earlier)
     lines += (f"Warning: {warning}" for warning in plan.warnings)
     lines += (f"Warning: drifted from the freeze: {line}" for line in plan.drift[:5])
-    return [wrapped for line in lines for wrapped in _wrapped(line)]
+    return [part for text in lines for line in text.split("\n") for part in _wrapped(line)]
 
 
 def progress_line(
@@ -43,7 +42,7 @@ def progress_line(
     parts = [f"{done:,} done, {running:,} running, {left:,} left"]
     if spent_usd or plan.budget_usd is not None:
         cap = "" if plan.budget_usd is None else f" of ${plan.budget_usd:g}"
-        parts.append(f"{_dollars(spent_usd)}{cap} {'rehearsed' if plan.rehearsal else 'spent'}")
+        parts.append(f"{dollars(spent_usd)}{cap} {'rehearsed' if plan.rehearsal else 'spent'}")
     if 0 < done < total:
         parts.append(f"about {_duration(elapsed_s / done * (total - done))} to go")
     return f"agentbench: {'; '.join(parts)}"
@@ -83,7 +82,7 @@ def _money(
     unknown = ", ".join(dict.fromkeys(arm[1] for arm in trials if arm not in earlier))
     if known := [count * earlier[arm] for arm, count in trials.items() if arm in earlier]:
         rest = f", and an unknown amount for {unknown}" if unknown else ""
-        yield f"Estimated cost: {_dollars(sum(known))}, going by earlier runs{rest}."
+        yield f"Estimated cost: {dollars(sum(known))}, going by earlier runs{rest}."
     elif unknown:
         yield f"Estimated cost: unknown, since no earlier run has {unknown} on this model."
     if plan.budget_usd is not None:
@@ -91,17 +90,8 @@ def _money(
 
 
 def _wrapped(line: str) -> list[str]:
-    parts = []
-    for part in line.split("\n"):
-        indent = " " * (len(part) - len(part.lstrip()) + 2)
-        parts += textwrap.wrap(part, WIDTH, subsequent_indent=indent, break_on_hyphens=False) or [
-            ""
-        ]
-    return parts
-
-
-def _dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+    indent = " " * (len(line) - len(line.lstrip(" ")))
+    return wrapped(line, indent, f"{indent}  ") or [""]
 
 
 def _duration(seconds: float) -> str:

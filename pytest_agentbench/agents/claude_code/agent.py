@@ -1,7 +1,6 @@
 """Claude Code as an agent."""
 
 import os
-import re
 from collections.abc import Mapping
 
 from pytest_agentbench.agents import prices
@@ -9,7 +8,7 @@ from pytest_agentbench.agents.claude_code.grants import SHELLS, Grants
 from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL, INSTALL
 from pytest_agentbench.agents.claude_code.route import API, SUBSCRIPTION, Route
 from pytest_agentbench.agents.clients import program
-from pytest_agentbench.agents.clients.settings import CLAUDE_EFFORTS, check_effort
+from pytest_agentbench.agents.clients.settings import CLAUDE_EFFORTS, check_effort, check_servers
 from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Work
@@ -70,9 +69,4 @@ def _check_settings(arm: Arm) -> None:
             f"Arm {arm.name!r} installs skills that it could never load. "
             "Add Skill to its tools, and to those of the arms that it is compared with."
         )
-    for name, server in arm.mcp_servers.items():
-        if not server.command or not re.fullmatch(r"[\w-]+", name, re.ASCII):
-            raise BadInput(
-                f"Arm {arm.name!r}: the MCP server {name!r} needs a command, "
-                "and a name of letters, digits, - and _."
-            )
+    check_servers(arm)

@@ -10,16 +10,21 @@ from dataclasses import dataclass
 
 from pytest_agentbench.agents.claude_code.grants import Grants, tool_of
 from pytest_agentbench.agents.claude_code.output import Event, Output
+from pytest_agentbench.agents.clients.ending import (
+    at_cost_limit,
+    crashed,
+    killed_itself,
+    never_started,
+)
 from pytest_agentbench.agents.clients.lines import tables_at, text_at
-from pytest_agentbench.agents.clients.program import KILLS
 from pytest_agentbench.agents.protocol import limit_reached
 from pytest_agentbench.agents.relay.api import count
-from pytest_agentbench.agents.relay.faults import Fault
+from pytest_agentbench.agents.relay.faults import LONGEST_WAIT_S, Fault
 from pytest_agentbench.agents.relay.ledger import Ledger
 from pytest_agentbench.sandboxes.protocol import Finished
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import Ending
-from pytest_agentbench.values.errors import ArmBroken, Outage, TrialError
+from pytest_agentbench.values.errors import Outage, RunHalted, TrialError
 from pytest_agentbench.values.text import clipped, printable
 
 REASONS: dict[str, Ending] = {
@@ -89,6 +94,7 @@ class Evidence:
         if error := false_start(self.output.init, self.arm, self.grants):
             raise error
         ending = self._at_our_limit() or self._at_fault() or self._as_reported()
+        self._refuse_lost_subagent()
         self._refuse_denials()
         return ending
 
@@ -96,15 +102,13 @@ class Evidence:
     def _called(self) -> bool:
         return bool(self.ledger.own if self.ledger else self.output.replies)
 
+    @property
+    def _by_itself(self) -> bool:
+        return self.finished.exit_status in (0, 1)
+
     def _at_our_limit(self) -> Ending | None:
         if self.ledger and self.ledger.capped:
-            if unpriced := next((call for call in self.ledger.own if call.unpriced), None):
-                raise ArmBroken(
-                    "unpriced",
-                    f"max_cost_usd cannot be kept: the cost of a reply from "
-                    f"{unpriced.reading.model or unpriced.model!r} is unknown. Give it a price.",
-                )
-            return "max_cost"
+            return at_cost_limit(self.ledger.own)
         limit = limit_reached(self.finished)
         if limit == "timeout":
             if self.ledger and (outage := self.ledger.outage(self.ended_at)):
@@ -112,7 +116,7 @@ class Evidence:
             if not self._called and not self.ledger:
                 raise Outage("api_silent", "The time limit ran out before the API answered.")
             if not self._called:
-                raise TrialError("client", "The time limit ran out before Claude Code had started.")
+                raise never_started("Claude Code")
         return limit
 
     def _at_fault(self) -> Ending | None:
@@ -160,16 +164,26 @@ class Evidence:
                 return stopped or "truncated"
             if last and "api_error" in output.reasons:
                 return "malformed"  # The API did answer, with nothing that the client could use.
-        shells = [call for call in output.calls.values() if call.command]
-        suspects = [call for call in shells if call.status == "unfinished"] + shells[-1:]
-        if (status or 0) > 128 and any(KILLS.search(call.command or "") for call in suspects):
-            return "malformed"  # The agent ended its own client.
-        raise self._crash()
+        if (status or 0) > 128 and killed_itself(output.calls.values()):
+            return "malformed"
+        said = f"{text_at(output.result, 'result')}\n{self.stderr}"
+        raise crashed("Claude Code", status, said, called=self._called)
+
+    def _refuse_lost_subagent(self) -> None:
+        """Raise if the API failed a subagent for good: the main agent went on without its work."""
+        calls = self.ledger.own if self.ledger else []
+        for last in {call.subagent: call for call in calls if call.subagent}.values():
+            if last.fault is None or last.fault.type == "abandoned":
+                continue
+            # A client that we stopped may have been about to make the call again.
+            waited = self.ended_at - (last.ended or self.ended_at) > LONGEST_WAIT_S
+            error = last.fault.error()
+            if (self._by_itself or waited) and isinstance(error, Outage | RunHalted):
+                raise error
 
     def _refuse_denials(self) -> None:
         # A client that was killed printed no result, so any result is a forgery.
-        by_itself = self.finished.exit_status in (0, 1)
-        confirmed = (by_itself and self.output.confirmed_denials) or set()
+        confirmed = (self._by_itself and self.output.confirmed_denials) or set()
         for call in self.output.calls.values():
             if call.status == "ok" and ".claude/settings" in str(call.input):
                 return  # From here on, the rules may be the agent's own.
@@ -184,10 +198,3 @@ class Evidence:
                     f"{clipped(printable(call.output), 300)} Check the workspace's "
                     ".claude/settings.json and this machine's managed settings.",
                 )
-
-    def _crash(self) -> TrialError:
-        said = f"{text_at(self.output.result, 'result')}\n{self.stderr}"
-        how = f"ended with status {self.finished.exit_status}"
-        when = "" if self._called else " before it called a model"
-        said = clipped(printable(said).strip(), 1500) or "It printed no reason."
-        return TrialError("client", f"Claude Code {how}{when}: {said}")

@@ -13,9 +13,6 @@ from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.text import clipped, printable
 
-KILLS = re.compile(r"\b(p?kill|killall|killpg)\b")
-"""Commands with which an agent may have ended its own client."""
-
 
 def find(environ: Mapping[str, str], name: str, install: str) -> Path:
     """Return the real path of the user's client, which an update in mid-run leaves in place."""

@@ -21,3 +21,13 @@ def check_effort(arm: Arm, known: Sequence[str]) -> None:
         raise BadInput(
             f"Arm {arm.name!r}: unknown effort {arm.effort!r}. {nearest(arm.effort, known)}"
         )
+
+
+def check_servers(arm: Arm) -> None:
+    """Refuse an MCP server that the client could not start, or would rename."""
+    for name, server in arm.mcp_servers.items():
+        if not server.command or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            raise BadInput(
+                f"Arm {arm.name!r}: the MCP server {name!r} needs a command, "
+                "and a name of letters, digits, - and _."
+            )

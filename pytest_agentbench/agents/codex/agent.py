@@ -1,12 +1,11 @@
 """Codex as an agent."""
 
 import os
-import re
 from collections.abc import Mapping
 
 from pytest_agentbench.agents import prices
 from pytest_agentbench.agents.clients import program
-from pytest_agentbench.agents.clients.settings import check_effort
+from pytest_agentbench.agents.clients.settings import check_effort, check_servers
 from pytest_agentbench.agents.codex.config import DEFAULT_MODEL
 from pytest_agentbench.agents.codex.launch import INSTALL, find_codex
 from pytest_agentbench.agents.codex.route import API, upstream_of
@@ -68,9 +67,4 @@ def _check_settings(arm: Arm) -> None:
             f"Arm {arm.name!r} lays {PROJECT_CONFIG}, which Codex does not load in a trial. "
             "Use the arm's own settings instead."
         )
-    for name, server in arm.mcp_servers.items():
-        if not server.command or not re.fullmatch(r"[\w-]+", name, re.ASCII):
-            raise BadInput(
-                f"Arm {arm.name!r}: the MCP server {name!r} needs a command, "
-                "and a name of letters, digits, - and _."
-            )
+    check_servers(arm)

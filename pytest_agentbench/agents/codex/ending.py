@@ -7,7 +7,12 @@ status, what it printed before any model answered, or the calls as the relay saw
 import re
 from dataclasses import dataclass
 
-from pytest_agentbench.agents.clients.program import KILLS
+from pytest_agentbench.agents.clients.ending import (
+    at_cost_limit,
+    crashed,
+    killed_itself,
+    never_started,
+)
 from pytest_agentbench.agents.codex.launch import SKILLS_FOLDER
 from pytest_agentbench.agents.codex.stream import Stream
 from pytest_agentbench.agents.protocol import Assignment, limit_reached
@@ -15,7 +20,7 @@ from pytest_agentbench.agents.relay.faults import Fault
 from pytest_agentbench.agents.relay.ledger import Call, Ledger
 from pytest_agentbench.sandboxes.protocol import Finished
 from pytest_agentbench.values.attempt import Ending
-from pytest_agentbench.values.errors import ArmBroken, TrialError
+from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import clipped, printable
 from pytest_agentbench.values.transcript import Transcript
 
@@ -81,13 +86,7 @@ class Evidence:
 
     def _at_our_limit(self) -> Ending | None:
         if self.ledger.capped:
-            if unpriced := next((call for call in self.ledger.calls if call.unpriced), None):
-                raise ArmBroken(
-                    "unpriced",
-                    f"max_cost_usd cannot be kept: the cost of a reply from "
-                    f"{unpriced.reading.model or unpriced.model!r} is unknown. Give it a price.",
-                )
-            return "max_cost"
+            return at_cost_limit(self.ledger.calls)
         if self.finished.timed_out and (outage := self.ledger.outage(self.ended_at)):
             raise outage
         return limit_reached(self.finished)
@@ -107,21 +106,15 @@ class Evidence:
         return None
 
     def _killed_itself(self) -> bool:
-        shells = [call for call in self.transcript.calls if call.command]
-        suspects = [call for call in shells if call.status == "unfinished"] + shells[-1:]
+        calls = list(self.transcript.calls)
         # A kill can come before the client has printed the command, though not before its script.
-        texts = [call.command for call in suspects]
-        texts += [str(c.input) for c in self.transcript.calls if c.status == "unfinished"]
-        return any(KILLS.search(text or "") for text in texts)
+        return killed_itself(calls, (str(c.input) for c in calls if c.status == "unfinished"))
 
     def _crash(self) -> TrialError:
         if self.finished.timed_out:
-            return TrialError("client", "The time limit ran out before Codex had started.")
-        when = "" if self.ledger.calls else " before it called a model"
+            return never_started("Codex")
         said = f"{self.stream.failure}\n{self.assignment.printed('stderr', 1000)}"
-        said = clipped(printable(said).strip(), 1500) or "It printed no reason."
-        how = f"ended with status {self.finished.exit_status}"
-        return TrialError("client", f"Codex {how}{when}: {said}")
+        return crashed("Codex", self.finished.exit_status, said, called=bool(self.ledger.calls))
 
 
 def _at_fault(fault: Fault) -> Ending:

@@ -40,6 +40,8 @@ class Api(ABC):
     """The other paths to which a POST may go."""
     pause_s: ClassVar[int | None] = None
     """The `retry-after` to add to a 429 without one, where clients would give up at once."""
+    subagent_header: ClassVar[bytes | None] = None
+    """The header in which clients say which of their subagents a call is for."""
 
     @abstractmethod
     def credential(self, variables: Mapping[str, str]) -> dict[str, str]:

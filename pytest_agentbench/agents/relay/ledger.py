@@ -22,6 +22,8 @@ class Call:
     """The process on the socket, or 0 where the system does not say; None on the port."""
     model: str
     """The model that was asked for."""
+    subagent: bytes | None = None
+    """The client's own name for the subagent that it made the call for, if it gave one."""
     began: float = field(default_factory=time.monotonic)
     heard: float = field(default_factory=time.monotonic)
     """When the API last sent anything."""
@@ -47,9 +49,9 @@ class Ledger:
         self._overrides = overrides
         self._cap = cap
 
-    def open(self, caller: int | None, model: str) -> Call:
+    def open(self, caller: int | None, model: str, subagent: bytes | None = None) -> Call:
         """Enter a call. It must not be passed on if it is `capped`."""
-        call = Call(caller, model, capped=self._is_spent())
+        call = Call(caller, model, subagent, capped=self._is_spent())
         if call.capped:
             call.ended = call.began
         self.calls.append(call)

@@ -31,6 +31,7 @@ class MessagesApi(Api):
     default_url = "https://api.anthropic.com"
     url_variable = "ANTHROPIC_BASE_URL"
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    subagent_header = b"x-claude-code-agent-id"
     metered_paths = frozenset({"/v1/messages"})
     free_paths = frozenset({"/v1/messages/count_tokens"})
 

@@ -75,10 +75,11 @@ class Passage:
             raise Refusal(400, "The client did not start as its arm says.")
         asked = parsed(body)
         model = storable(str(asked.get("model", ""))[:200])
+        subagent = next((v for name, v in head.headers if name == self.api.subagent_header), None)
         if path in self.api.free_paths:
             # It is ended already, and so is never metered.
             call = Call(connection.caller, model, ended=0)
-        elif (call := self.ledger.open(connection.caller, model)).capped:
+        elif (call := self.ledger.open(connection.caller, model, subagent)).capped:
             raise Refusal(400, "The session has reached its max_cost_usd.")
         elif not self.retries and (fault := self.ledger.first_fault(connection.caller)):
             self.ledger.close(call, fault, billed=False)

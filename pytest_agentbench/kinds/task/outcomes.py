@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_agentbench.kinds.held_out import HELD_OUT, solved_by_script
+from pytest_agentbench.kinds.held_out import HELD_OUT, held_out_tests, solved_by_script
 from pytest_agentbench.kinds.task.case import TaskCase, Tests
 from pytest_agentbench.kinds.task.protection import lay, put_back
 from pytest_agentbench.kinds.task.sources import dependencies_for, reference_tree, start_of
@@ -13,7 +13,7 @@ from pytest_agentbench.workspaces.command_suite import Suite, run_command
 from pytest_agentbench.workspaces.dependencies.python_layout import modules_in, usual_roots
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.globs import matches
-from pytest_agentbench.workspaces.pytest_suite import SuiteResult, run_suite, top_level_modules
+from pytest_agentbench.workspaces.pytest_suite import SuiteResult, top_level_modules
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.trees import copy_tree, read_tree
 
@@ -39,15 +39,10 @@ def on_tree(
     timeout = timeout or case.timeout
     paths = [*read_tree(start_of(case)), *read_tree(reference_tree(case) or start_of(case))]
     if case.tests is None:
-        return run_suite(
-            tree,
-            HELD_OUT,
-            sandbox,
-            timeout=timeout,
-            held_out=case.folder / HELD_OUT,
-            modules=top_level_modules(paths),
-            image=case.image,
-            dependencies=dependencies_for(case, sandbox) if case.setup else None,
+        modules = top_level_modules(paths)
+        installed = dependencies_for(case, sandbox) if case.setup else None
+        return held_out_tests(
+            tree, case, sandbox, timeout=timeout, modules=modules, dependencies=installed
         )
     dependencies = _knowing(dependencies_for(case, sandbox), paths)
     suite = Suite(case.tests.command, case.tests.format, case.tests.report)

@@ -233,3 +233,23 @@ def test_a_crash_is_an_error_that_quotes_the_client(tmp_path):
     played = play(tmp_path, DONE, environ=with_claude(tmp_path, "echo no memory >&2; exit 9"))
     assert type(played.outcome) is TrialError
     assert "status 9 before it called a model: no memory" in played.outcome.detail
+
+
+def with_a_subagent(helper, background=False):
+    task = use("Agent", description="Help", prompt="SUBTASK", run_in_background=background)
+    main = in_turn(task, DONE)
+    return lambda request: (helper if "SUBTASK" in request.prompt else main)(request)
+
+
+@pytest.mark.parametrize(("fault", "background"), [(Status(529), False), (Drop(), True)])
+def test_an_outage_that_hits_only_a_subagent_is_an_outage(tmp_path, fault, background):
+    script = with_a_subagent(in_turn(fault), background)
+    played = play(tmp_path, script, environ={"CLAUDE_CODE_MAX_RETRIES": "1"})
+    assert "Done." in (played.assignment.logs / "stdout.log").read_text()
+    assert (type(played.outcome), played.outcome.reason) == (Outage, "api_error")
+
+
+@pytest.mark.parametrize("fault", [Status(529), Status(400, "prompt is too long")])
+def test_a_subagent_that_recovers_or_overflows_its_context_is_judged(tmp_path, fault):
+    helper = at_first([fault], in_turn(Reply("Helped."))) if fault.code == 529 else in_turn(fault)
+    assert play(tmp_path, with_a_subagent(helper)).work.ending == "completed"

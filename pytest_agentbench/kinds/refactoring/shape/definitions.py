@@ -91,7 +91,8 @@ class DefinesClass(Assertion):
         found = defined(module, self.name)
         if not isinstance(found, ast.ClassDef):
             raise Unmet(f"`{self.name}` is not a class")
-        marks = [each for each in found.decorator_list if _is_dataclass(module, each)]
+        decorators = (module.meaning(each) for each in found.decorator_list)
+        marks = [each for each in decorators if _is_dataclass(module, each)]
         if (self.dataclass or self.frozen) and not marks:
             raise Unmet(f"`{self.name}` is not a dataclass")
         options = [option for mark in marks for option in getattr(mark, "keywords", [])]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pytest_agentbench.kinds.refactoring.syntax.constants import is_main_guard, truth
+from pytest_agentbench.kinds.refactoring.syntax.lambdas import Lambdas
 from pytest_agentbench.kinds.refactoring.syntax.module import Module, Scope, last_part
 from pytest_agentbench.kinds.refactoring.syntax.parsing import Definition, Function
 
@@ -17,12 +18,14 @@ def live(module: Module, function: Function) -> list[ast.AST]:
     """Return the nodes of a function that can run and matter, with its defaults and decorators.
 
     A nested definition, or a value put in a local name, counts once live code reads that name.
+    A lambda's body counts once live code has put the lambda where it may be called.
     """
     found: list[ast.AST] = []
     pending: list[ast.AST] = list(_runnable_children(module, function))
     waiting: dict[tuple[Scope, str], list[ast.AST]] = defaultdict(list)
     read: set[tuple[Scope, str]] = set()
     reads_all = any(isinstance(n, ast.Name) and n.id == "locals" for n in ast.walk(function))
+    lambdas = Lambdas(module, function, all_escape=reads_all)
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Expr) and _is_idle(module, node):
@@ -36,7 +39,8 @@ def live(module: Module, function: Function) -> list[ast.AST]:
             key = (module.owner(node, node.id), node.id)
             read.add(key)
             pending += waiting.pop(key, [])
-        pending += _runnable_children(module, node)
+        pending += (each.body for each in lambdas.released_by(node))
+        pending += [node.args] if isinstance(node, ast.Lambda) else _runnable_children(module, node)
     return found
 
 

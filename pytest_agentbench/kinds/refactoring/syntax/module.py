@@ -80,6 +80,17 @@ class Module:
             node = value
         return ".".join(["?", *tail])
 
+    def meaning(self, node: ast.expr) -> ast.expr:
+        """Return the expression that a name stands for, if one assignment alone binds it."""
+        for _ in range(_MAX_ALIAS_HOPS):
+            if not isinstance(node, ast.Name):
+                break
+            bound = self.names(self.owner(node, node.id)).get(node.id, [])
+            if len(bound) != 1 or (value := self.assigned(bound[0])) is None:
+                break
+            node = value
+        return node
+
     def imported(self, alias: ast.alias) -> str:
         """Return the dotted name of what an import binds."""
         statement = self.parent[alias]
