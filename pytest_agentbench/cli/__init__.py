@@ -2,9 +2,13 @@
 
 import sys
 
+from pytest_agentbench.values import utf8_mode
+
 
 def main() -> None:
     """Run a subcommand. Exit 0, 1 for a failed verdict, or 2 for bad input."""
+    if utf8_mode.needs_restart():
+        utf8_mode.restart()
     from pytest_agentbench.cli.app import app
     from pytest_agentbench.values.errors import BadInput, NoVerdict
     from pytest_agentbench.values.text import printable

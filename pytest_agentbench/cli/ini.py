@@ -27,15 +27,21 @@ def add_cases_root(project: Path, root: str) -> Path | None:
     if ROOTS_SETTING in (settings.get(file) or {}):
         return None
     text = file.read_bytes().decode() if file.exists() else ""
+    ends = set(re.findall(r"\r\n?|\n", text))
+    if len(ends) == 1:
+        text = re.sub(r"\r\n?", "\n", text)
     edited = _in_toml(text, file, root) if file.suffix == ".toml" else _in_ini(text, root)
-    if "\r\n" in text and "\n" not in text.replace("\r\n", ""):
-        edited = edited.replace("\r\n", "\n").replace("\n", "\r\n")
+    if len(ends) == 1:
+        edited = edited.replace("\n", ends.pop())
     file.write_bytes(edited.encode())
     return file
 
 
 def _in_toml(text: str, file: Path, root: str) -> str:
-    document = tomlkit.parse(text)
+    try:
+        document = tomlkit.parse(text)
+    except tomlkit.exceptions.ParseError as error:
+        raise BadInput(f"{file}: not valid TOML: {error}.") from None
     keys = ["pytest"]
     if file.name == "pyproject.toml":
         own = document.get("tool", {}).get("pytest", {})

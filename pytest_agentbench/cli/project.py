@@ -47,7 +47,10 @@ def cases_in(catalog: Catalog) -> list[tuple[Experiment, Case]]:
     folders = catalog.layout.given or catalog.layout.roots
     files = dict.fromkeys(file for each in folders for file in catalog.layout.case_files(each))
     if not files:
-        raise BadInput(f"There is no case in {', '.join(map(str, folders))}.")
+        raise BadInput(
+            f"There is no case in {', '.join(map(str, folders))}. Give the path of your cases, "
+            f"or name their folder in the ini setting {ROOTS_SETTING}."
+        )
     return [catalog.load(file) for file in files]
 
 

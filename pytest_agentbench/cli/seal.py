@@ -10,13 +10,13 @@ from pytest_agentbench.cli.output import AsJson, show
 from pytest_agentbench.cli.project import cases_in, project
 from pytest_agentbench.experiments.catalog import Catalog
 from pytest_agentbench.experiments.experiment import Experiment
-from pytest_agentbench.experiments.fingerprints import sealed_inputs
+from pytest_agentbench.experiments.fingerprints import changes_since, sealed_inputs
 from pytest_agentbench.experiments.layout import EXPERIMENT_FILE
 from pytest_agentbench.store.history import live_runs, records_in
 from pytest_agentbench.store.seal import SealedExperiment
 from pytest_agentbench.store.writer import RUNS
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.inputs import changes_between, listed
+from pytest_agentbench.values.inputs import listed
 from pytest_agentbench.values.text import counted
 
 
@@ -38,7 +38,7 @@ def seal(
         inputs = sealed_inputs(experiment, catalog)
         sealed = SealedExperiment.find(experiment.folder)
         earlier = [] if sealed else list(_runs_with_data(experiment, catalog))
-    changes = changes_between(sealed.inputs, inputs) if sealed else earlier
+        changes = changes_since(sealed.inputs, experiment, catalog) if sealed else earlier
     if changes and reason is None:
         what = "has changed since it was sealed" if sealed else "already has data"
         raise BadInput(

@@ -16,6 +16,8 @@ from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput, NothingToCheck
 from pytest_agentbench.values.loading import read_table, validated
 from pytest_agentbench.values.plan import PlannedCase, PlannedExperiment
+from pytest_agentbench.values.text import storable
+from pytest_agentbench.values.utf8_mode import ADVICE
 
 
 class Catalog:
@@ -97,7 +99,7 @@ class Catalog:
             raise BadInput(f"{file}: file: unknown key.")
         experiment = self._experiment_of(file, fields)
         within = file.parent.relative_to(experiment.folder).as_posix()
-        defaults = {"id": file.parent.name if within == "." else within}
+        defaults = {} if "id" in fields else {"id": _named_by(file.parent, within)}
         given = {**defaults, **fields, "kind": experiment.kind.name, "file": file}
         case: Case = validated(experiment.kind.case_model, given, file)
         try:
@@ -116,7 +118,7 @@ class Catalog:
         if file:
             folder = file.parent
             within = folder.relative_to(self.layout.root_of(folder)).as_posix()
-            name = settings.name or (folder.name if within == "." else within)
+            name = settings.name or _named_by(folder, within)
         else:
             folder = self.layout.root_of(case_file.parent)
             taken = (folder / kind.name / EXPERIMENT_FILE).exists()
@@ -153,3 +155,11 @@ class Catalog:
         if file not in self._settings:
             self._settings[file] = validated(ExperimentSettings, read_table(file), file)
         return self._settings[file]
+
+
+def _named_by(folder: Path, within: str) -> str:
+    """Return the name that a case or an experiment has from its path."""
+    name = folder.name if within == "." else within
+    if storable(name) != name:
+        raise BadInput(f"{folder}: this name cannot be read as UTF-8. {ADVICE}, or rename it.")
+    return name

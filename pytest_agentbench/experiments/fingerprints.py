@@ -2,13 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 
 from pytest_agentbench.experiments.arms import ResolvedArm, resolve_arm
 from pytest_agentbench.experiments.catalog import Catalog
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.store.freeze import case_tree
 from pytest_agentbench.values.case import Case
+from pytest_agentbench.values.inputs import changes_between
+from pytest_agentbench.values.line_ends import LINE_ENDS, with_line_ends
 from pytest_agentbench.values.text import printable
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.workspaces.trees import read_tree
@@ -17,8 +20,8 @@ MAX_FILES_NAMED = 100
 """A case with more files is fingerprinted by its top-level entries, to keep `run.json` small."""
 
 
-def case_inputs(case: Case) -> dict[str, str]:
-    """Return a digest for each file of a case."""
+def case_inputs(case: Case, line_end: bytes | None = None) -> dict[str, str]:
+    """Return a digest for each file of a case, as it is or as it would be with other line ends."""
     tree = dict(case_tree(case.folder))
     # Cases may share a folder, such as before/, through a link.
     for name in [name for name in tree if "/" not in name and (case.folder / name).is_dir()]:
@@ -26,7 +29,9 @@ def case_inputs(case: Case) -> dict[str, str]:
     groups: dict[str, list[tuple[str, str, str]]] = {}
     for path, entry in sorted(tree.items()):
         name = path if len(tree) <= MAX_FILES_NAMED else "".join(path.partition("/")[:2])
-        groups.setdefault(name, []).append((path, entry.type, entry.digest))
+        converts = line_end and entry.type in ("file", "executable")
+        digest = _digest(case.folder / path, line_end) if converts else entry.digest
+        groups.setdefault(name, []).append((path, entry.type, digest))
     return {printable(f"case {case.id}: {name}"): digest_of(rows) for name, rows in groups.items()}
 
 
@@ -55,7 +60,9 @@ def experiment_inputs(experiment: Experiment) -> dict[str, str]:
     }
 
 
-def sealed_inputs(experiment: Experiment, catalog: Catalog) -> dict[str, str]:
+def sealed_inputs(
+    experiment: Experiment, catalog: Catalog, line_end: bytes | None = None
+) -> dict[str, str]:
     """Return all that a seal covers: every case and every listed arm, selected or not."""
     cases = catalog.cases_of(experiment)
     arms = [
@@ -71,11 +78,26 @@ def sealed_inputs(experiment: Experiment, catalog: Catalog) -> dict[str, str]:
         [
             experiment_inputs(experiment),
             {"runs": str(settings.runs), "baseline": settings.baseline or "none"},
-            {f"program {catalog.layout.shown(p)}": digest_of(p.read_bytes()) for p in programs},
-            *map(case_inputs, cases),
+            {f"program {catalog.layout.shown(p)}": _digest(p, line_end) for p in programs},
+            *(case_inputs(case, line_end) for case in cases),
             *map(arm_inputs, arms),
         ]
     )
+
+
+def changes_since(sealed: Mapping[str, str], experiment: Experiment, catalog: Catalog) -> list[str]:
+    """Say how an experiment differs from the inputs that its seal holds."""
+    converted = (sealed_inputs(experiment, catalog, end) for end in LINE_ENDS)
+    return changes_between(sealed, sealed_inputs(experiment, catalog), converted)
+
+
+def converted_inputs(cases: Collection[Case]) -> Iterator[dict[str, str]]:
+    """Yield the inputs of some cases as they would be with each kind of line end."""
+    return (united(case_inputs(case, end) for case in cases) for end in LINE_ENDS)
+
+
+def _digest(file: Path, line_end: bytes | None) -> str:
+    return digest_of(with_line_ends(file.read_bytes(), line_end))
 
 
 def united(parts: Iterable[Mapping[str, str]]) -> dict[str, str]:

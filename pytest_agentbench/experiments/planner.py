@@ -96,9 +96,8 @@ class Planner:
             for each in (self._shard_of(whole, trials) if request.shard else whole)
         ]
         if stored and request.resume:
-            refuse_changes(
-                stored.experiments, sealed, "This run cannot be resumed, as it began with"
-            )
+            opening = "This run cannot be resumed, as it began with"
+            refuse_changes(stored.experiments, sealed, opening, trials)
         return Plan(
             id=request.id,
             created=now(),
@@ -333,14 +332,27 @@ def _shards(shard: tuple[int, int], whole: Sequence[PlannedExperiment]) -> Shard
 
 
 def refuse_changes(
-    old: Sequence[PlannedExperiment], new: Sequence[PlannedExperiment], opening: str
+    old: Sequence[PlannedExperiment],
+    new: Sequence[PlannedExperiment],
+    opening: str,
+    trials: Sequence[Trial] = (),
 ) -> None:
-    """Raise `BadInput`, naming each change, unless two plans depend on the same things."""
+    """Raise `BadInput`, naming each change, unless two plans depend on the same things.
+
+    With the new plan's `trials`, it can tell converted line ends from edits.
+    """
+    cases: dict[str, dict[str, Case]] = {each.name: {} for each in (*old, *new)}
+    for trial in trials:
+        cases.setdefault(trial.experiment.name, {})[trial.case.id] = trial.case
     before, after = ({each.name: each.inputs for each in plan} for plan in (old, new))
     changes = [
         f"{name}: {change}"
         for name in before | after
-        for change in changes_between(before.get(name, {}), after.get(name, {}))
+        for change in changes_between(
+            before.get(name, {}),
+            after.get(name, {}),
+            fingerprints.converted_inputs(cases[name].values()),
+        )
     ]
     if changes:
         raise BadInput(f"{opening} other cases, prompts or arms:{listed(changes)}")

@@ -8,7 +8,7 @@ from pytest_agentbench.agents.protocol import Conditions
 from pytest_agentbench.experiments.arms import ResolvedArm
 from pytest_agentbench.experiments.catalog import Catalog
 from pytest_agentbench.experiments.experiment import Experiment
-from pytest_agentbench.experiments.fingerprints import sealed_inputs
+from pytest_agentbench.experiments.fingerprints import changes_since
 from pytest_agentbench.experiments.layout import EXPERIMENT_FILE
 from pytest_agentbench.experiments.request import Request
 from pytest_agentbench.store.freeze import drift, drift_message, find_freeze
@@ -16,7 +16,7 @@ from pytest_agentbench.store.seal import SEAL_FILE, SealedExperiment
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.design import Seal
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.inputs import changes_between, listed
+from pytest_agentbench.values.inputs import listed
 from pytest_agentbench.values.value import digest_of
 
 
@@ -48,7 +48,7 @@ def check_seal(experiment: Experiment, catalog: Catalog) -> Seal | None:
     sealed = None if experiment.function else SealedExperiment.find(experiment.folder)
     if sealed is None:
         return None
-    if changes := changes_between(sealed.inputs, sealed_inputs(experiment, catalog)):
+    if changes := changes_since(sealed.inputs, experiment, catalog):
         raise BadInput(
             f"The experiment {experiment.name} is sealed, and has changed:{listed(changes)}\n"
             "Undo the change, or enter it with "

@@ -5,9 +5,10 @@ import re
 from pytest_agentbench.experiments.sources import Content
 from pytest_agentbench.values.arm import Skill
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.loading import decode
+from pytest_agentbench.values.loading import decode, require_whole
 
 SKILL_FILE = "SKILL.md"
+MAX_FRONT_MATTER = 2**16
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
@@ -27,6 +28,7 @@ def read_skill(content: Content) -> Skill:
     for key in ("name", "description"):
         if not isinstance(fields.get(key), str) or not fields[key]:
             raise BadInput(f"{where}: the front matter needs a `{key}`, as text.")
+    require_whole(str(fields["description"]), where)
     name = str(fields["name"])
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise BadInput(f"{where}: name: {name!r} must be at most 64 letters, digits and hyphens.")
@@ -41,9 +43,13 @@ def read_skill(content: Content) -> Skill:
 def _front_matter(match: re.Match[str], where: str) -> dict[str, object]:
     import yaml
 
+    if len(match.group(1)) > MAX_FRONT_MATTER:
+        raise BadInput(
+            f"{where}: the front matter passes the limit of {MAX_FRONT_MATTER:,} characters."
+        )
     try:
         fields = yaml.load(match.group(1), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = match.string.count("\n", 0, match.start(1)) + 1 + (mark.line if mark else 0)
         cause = getattr(error, "problem", None) or "it cannot be read"

@@ -1,15 +1,17 @@
 """Reading the files that an experiment names: from the working tree, a git ref, or our own."""
 
 import os
+import stat
 import subprocess
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pytest_agentbench.experiments.settings import SourceTable
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import MAX_FILE_BYTES, decode, read_bytes
 from pytest_agentbench.values.value import digest_of
-from pytest_agentbench.workspaces.trees import read_tree
+from pytest_agentbench.workspaces.trees import walk
 
 MAX_FOLDER_FILES = 2000
 _PACKAGE = Path(__file__).parent.parent
@@ -71,8 +73,7 @@ class Sources:
         if source.ref:
             return Content(f"{source.path}@{source.ref}", self._at(source.ref, source.path, where))
         if found := self.find(source.path):
-            names = list(read_tree(found)) if found.is_dir() else [""]
-            _refuse_too_many(len(names), where)
+            names = _names_in(found, where) if found.is_dir() else [""]
             return Content(source.path, {name: read_bytes(found / name) for name in names})
         if content := self.builtin(source.path):
             return content
@@ -107,6 +108,13 @@ def git_commit(folder: Path) -> str | None:
     """Return the commit that is checked out around a folder, if any is."""
     commit = _git(folder, "rev-parse", "--verify", "HEAD")
     return commit.decode().strip() if commit else None
+
+
+def _names_in(folder: Path, where: str) -> list[str]:
+    files = (path for path, status in walk(folder) if not stat.S_ISDIR(status.st_mode))
+    names = sorted(islice(files, MAX_FOLDER_FILES + 1))
+    _refuse_too_many(len(names), where)
+    return names
 
 
 def _blob(repository: Path, name: str, where: str) -> bytes:

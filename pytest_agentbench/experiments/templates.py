@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import functools
+import io
 import traceback
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.text import storable
 
 if TYPE_CHECKING:
     import jinja2
+
+MAX_FILLED = 16 * 2**20
 
 
 def render(template: str, where: str, /, **variables: object) -> str:
@@ -19,7 +24,11 @@ def render(template: str, where: str, /, **variables: object) -> str:
     import jinja2
 
     try:
-        return _compiled(template).render(variables)
+        return _within_limit(_compiled(template).generate(variables), where)
+    except BadInput:
+        raise
+    except (RecursionError, SyntaxError):  # Python itself compiles only so many nested blocks.
+        raise BadInput(f"{where}: this template is nested too deep to be filled.") from None
     except jinja2.TemplateSyntaxError as error:
         line, cause = error.lineno, error.message
     except Exception as error:
@@ -31,6 +40,15 @@ def render(template: str, where: str, /, **variables: object) -> str:
         f"{', '.join(variables)} defined; put literal braces between "
         "{% raw %} and {% endraw %}."
     )
+
+
+def _within_limit(parts: Iterable[str], where: str) -> str:
+    text = io.StringIO()
+    for part in parts:
+        if text.tell() + len(part) > MAX_FILLED:
+            raise BadInput(f"{where}: filled in, it passes the limit of {MAX_FILLED:,} characters.")
+        text.write(part)
+    return storable(text.getvalue())
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,9 +1,13 @@
 """The pytest plugin. Until an option or setting switches it on, it imports nothing heavy."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
 from pytest_agentbench.experiments import hookspecs
 from pytest_agentbench.plugin import options, paths
+from pytest_agentbench.values import utf8_mode
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,6 +27,8 @@ def pytest_load_initial_conftests(
     """Keep pytest from importing a case's `conftest.py`, which it would before collection."""
     given = early_config.known_args_namespace
     if options.is_on(early_config, given):
+        if utf8_mode.needs_restart():
+            _restart_in_utf8_mode(early_config)
         _spare_our_modules_the_rewriting(early_config)
         # An option that nobody knows yet may be declared by the conftest.py of the user's tests.
         _, unknown = parser.parse_known_and_unknown_args(args)
@@ -48,6 +54,20 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         for item in items:
             if item.get_closest_marker(options.MARKER):
                 item.add_marker(pytest.mark.skip("An experiment on agents: run it with --arms."))
+
+
+def _restart_in_utf8_mode(config: pytest.Config) -> None:
+    program, given = Path(sys.argv[0]), config.known_args_namespace
+    is_pytest = "pytest" in (program.name, program.parent.name)
+    if not is_pytest or list(config.invocation_params.args) != sys.argv[1:]:
+        return  # Another program called pytest, and would run twice.
+    # The user's own tests keep the locale that they were given, unless the cases cannot do with it.
+    roots = paths.layout_of(config, ()).roots
+    names = (path.name for root in roots for path in (root, *root.rglob("*")))
+    if options.only_ours(given) or not all(map(str.isascii, names)):
+        if capture := config.pluginmanager.getplugin("capturemanager"):
+            capture.stop_global_capturing()
+        utf8_mode.restart()
 
 
 def _spare_our_modules_the_rewriting(config: pytest.Config) -> None:

@@ -10,6 +10,8 @@ from pytest_agentbench.store.atomic import write_atomically
 from pytest_agentbench.store.seal import DEVIATIONS_FILE, RUNS_FILE, SEAL_FILE
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.inputs import listed
+from pytest_agentbench.values.line_ends import CONVERTED, LINE_ENDS, with_line_ends
+from pytest_agentbench.values.loading import MAX_RECORD_BYTES, UTF16_MARKS, read_bytes
 from pytest_agentbench.values.text import printable
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.workspaces.trees import Tree, read_tree
@@ -64,8 +66,7 @@ def drift(
     frozen = _read(freeze)
     for path, digest in frozen.items():
         if path.endswith("/") and scope.is_relative_to(home / path):
-            same = digest in _folder_digests(home / path)
-            return [] if same else [f"{path} (changed; a one-line freeze cannot say in which file)"]
+            return _drift_of_folder(home, path, digest)
     inside, outside = _prefix(home, scope), tuple(_prefix(home, folder) for folder in apart)
     frozen = {p: d for p, d in frozen.items() if p.startswith(inside) and not p.startswith(outside)}
     if not frozen:
@@ -100,23 +101,29 @@ def _digests(home: Path, cases: Iterable[Path]) -> dict[str, str]:
 
 def _intact(path: Path, frozen: str | None) -> bool:
     """Allow for a freeze, made with `sha256sum`, that also lists files outside any case."""
-    ordinary = frozen is not None and path.is_file() and not path.is_symlink()
+    ordinary = frozen is not None and os.path.isfile(path) and not path.is_symlink()  # noqa: PTH113
     return ordinary and digest_of(path.read_bytes()) == frozen
 
 
 def _how(path: Path, frozen: str | None) -> str:
     if frozen is None or not os.path.lexists(path):
         return "added" if frozen is None else "removed"
-    if path.is_file():
-        unix = path.read_bytes().replace(b"\r\n", b"\n")
-        if frozen in (digest_of(unix), digest_of(unix.replace(b"\n", b"\r\n"))):
-            return "only its line ends changed; mark the cases `-text` in .gitattributes"
-    return "changed"
+    ends = LINE_ENDS if path.is_file() else ()
+    converted = (digest_of(with_line_ends(path.read_bytes(), end)) for end in ends)
+    return CONVERTED if frozen in converted else "changed"
+
+
+def _drift_of_folder(home: Path, path: str, frozen: str) -> list[str]:
+    if frozen in _folder_digests(home / path, None):
+        return []
+    if any(frozen in _folder_digests(home / path, end) for end in LINE_ENDS):
+        return [f"{path} ({CONVERTED})"]
+    return [f"{path} (changed; a one-line freeze cannot say in which file)"]
 
 
 def _read(freeze: Path) -> Mapping[str, str]:
-    raw = freeze.read_bytes()
-    wide = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
+    raw = read_bytes(freeze, MAX_RECORD_BYTES)
+    wide = raw.startswith(UTF16_MARKS)
     text = (
         raw.decode("utf-16", "replace") if wide else os.fsdecode(raw.removeprefix(b"\xef\xbb\xbf"))
     )
@@ -126,6 +133,8 @@ def _read(freeze: Path) -> Mapping[str, str]:
             path = match["path"]
             if match["escaped"]:
                 path = re.sub(r"\\.", lambda m: _UNESCAPES.get(m[0], m[0]), path)
+            if path.endswith((" ", "\t")) and not os.path.lexists(freeze.parent / path):
+                path = path.rstrip(" \t")
             link = "link " if match["link"] else ""
             frozen[path.removeprefix("./")] = link + match["digest"].lower()
         elif line.strip() and not line.startswith("#"):
@@ -138,7 +147,7 @@ def _read(freeze: Path) -> Mapping[str, str]:
     return frozen
 
 
-def _folder_digests(folder: Path) -> Iterator[str]:
+def _folder_digests(folder: Path, line_end: bytes | None) -> Iterator[str]:
     """Yield the digest of the one-line form: each file's path, NUL, bytes, NUL.
 
     "Sorted path order" can mean by component or by character, which differ for `a/b` and `a-b`.
@@ -148,5 +157,6 @@ def _folder_digests(folder: Path) -> Iterator[str]:
     for ordered in (sorted(files), sorted(files, key=Path.as_posix)):
         digest = hashlib.sha256()
         for path in ordered:
-            digest.update(b"%s\0%s\0" % (os.fsencode(path), (folder / path).read_bytes()))
+            raw = with_line_ends((folder / path).read_bytes(), line_end)
+            digest.update(b"%s\0%s\0" % (os.fsencode(path), raw))
         yield digest.hexdigest()

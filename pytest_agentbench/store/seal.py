@@ -4,14 +4,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import ValidationError
-
 from pytest_agentbench.store.atomic import write_atomically
 from pytest_agentbench.store.lock import locked_file
 from pytest_agentbench.store.writer import now
 from pytest_agentbench.values.design import Deviation, Seal, SealedRun
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.loading import read_table, read_text, validated
+from pytest_agentbench.values.line_ends import LF, with_line_ends
+from pytest_agentbench.values.loading import (
+    MAX_RECORD_BYTES,
+    read_table,
+    read_text,
+    table_in,
+    validated,
+)
 from pytest_agentbench.values.value import Value, digest_of
 
 SEAL_FILE = "seal.json"
@@ -41,7 +46,7 @@ class SealedExperiment:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         path = folder / SEAL_FILE
-        self._sealed = validated(_Sealed, read_table(path), path)
+        self._sealed = validated(_Sealed, read_table(path, MAX_RECORD_BYTES), path)
         if self._sealed.digest != digest_of([self._sealed.at, self._sealed.inputs]):
             raise BadInput(f"{path}: was edited after sealing. Restore it from version control.")
         self._entries: list[_Entry] = []
@@ -125,20 +130,23 @@ class SealedExperiment:
 
 
 def _lines(path: Path, model: type[V]) -> list[tuple[int, V]]:
-    lines = read_text(path).split("\n") if path.exists() else []
     found = []
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                found.append((number, model.model_validate_json(line)))
-        except ValidationError as error:
-            cause = error.errors()[0]["msg"]
-            raise BadInput(f"{path}: line {number}: not an entry of this log: {cause}.") from None
+    for number, line in enumerate(_text(path).split("\n"), 1):
+        if line.strip():
+            where = f"{path}: line {number}: not an entry of this log"
+            found.append((number, validated(model, table_in(line, where), where)))
     return found
 
 
+def _text(log: Path) -> str:
+    return read_text(log, MAX_RECORD_BYTES) if log.exists() else ""
+
+
 def _append(path: Path, entry: Value) -> None:
-    # An editor may have dropped the last newline; that line is whole, and must stay.
-    open_ended = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
+    # An editor may have saved it in another encoding, or dropped the newline of a whole line.
+    text = _text(path)
+    plain = (text + "\n" * (text[-1:] not in ("", "\n"))).encode()
+    if text and with_line_ends(path.read_bytes(), LF) != plain:
+        write_atomically(path, plain)
     with path.open("ab") as file:
-        file.write(b"\n" * open_ended + f"{entry.model_dump_json()}\n".encode())
+        file.write(f"{entry.model_dump_json()}\n".encode())

@@ -1,10 +1,12 @@
 """A case: one problem, as data."""
 
+import os
 from pathlib import Path, PurePosixPath
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
+from pytest_agentbench.values.utf8_mode import ADVICE
 from pytest_agentbench.values.value import Value
 
 
@@ -12,6 +14,10 @@ def _inside(path: str) -> str:
     pure = PurePosixPath(path)
     if pure.is_absolute() or ".." in pure.parts or not pure.parts or "\0" in path:
         raise ValueError(f"{path!r} must be a relative path that stays inside the workspace")
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        raise ValueError(f"{path!r} cannot be a file's name in this locale. {ADVICE}") from None
     return str(pure)
 
 

@@ -1,5 +1,6 @@
 """The tree of a commit, or of a patch, as a plain folder in the cache. It has no history."""
 
+import codecs
 import os
 import re
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.line_ends import CRLF, LF, with_line_ends
+from pytest_agentbench.values.loading import MAX_RECORD_BYTES, UTF16_MARKS, decode, read_bytes
 from pytest_agentbench.values.text import printable
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.workspaces.cache import cached
@@ -63,7 +66,7 @@ def exported(
 
 def patched(start: Path, patch: Path) -> Path:
     """Return a tree with a patch applied. One that does not apply raises `BadInput`."""
-    raw = patch.read_bytes()
+    raw = read_bytes(patch, MAX_RECORD_BYTES)
 
     def make(target: Path) -> None:
         copy_tree(start, target)
@@ -72,11 +75,23 @@ def patched(start: Path, patch: Path) -> Path:
             _git(scratch, "init", "--quiet", "--bare", "--template=")
             place(scratch, "info/attributes", "file", [b"* -text -eol -filter -ident\n"])
             where = (f"--git-dir={scratch}", f"--work-tree={target}")
-            done = _git(target, *where, "apply", "--whitespace=nowarn", "-", feed=raw)
-        if done.returncode:
-            raise BadInput(f"{patch}: it does not apply to the start: {_complaint(done)}")
+            for spelling in _spellings(raw, patch):
+                done = _git(target, *where, "apply", "--whitespace=nowarn", "-", feed=spelling)
+                if done.returncode == 0:
+                    return
+        raise BadInput(f"{patch}: it does not apply to the start: {_complaint(done)}")
 
     return cached("trees", ["patch", _digest(start), digest_of(raw)], make, state=_digest)
+
+
+def _spellings(raw: bytes, patch: Path) -> list[bytes]:
+    """Return a patch as saved, then with each line end: a checkout may convert it or the start."""
+    # Its hunks are the bytes of other files, so it is decoded only if it says that it is UTF-16.
+    wide = raw.startswith(UTF16_MARKS)
+    raw = decode(raw, patch).encode() if wide else raw.removeprefix(codecs.BOM_UTF8)
+    if not raw.endswith(LF):
+        raw += CRLF if raw.count(CRLF) == raw.count(LF) else LF
+    return [with_line_ends(raw, end) for end in (None, CRLF, LF)]
 
 
 def _digest(folder: Path) -> str:

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from pytest_agentbench.store.freeze import drift
 from tests.project import assert_refused, words
 
 
@@ -76,6 +77,15 @@ def test_the_one_line_form_is_verified(project):
     project.run("--arms=reference").assert_outcomes(passed=1)
     project.write("cases/notes/c0/before/readme.txt", "Edited.")
     assert_refused(project.pytest("--arms=reference"), "cases/ (changed")
+
+
+def test_converted_line_ends_are_explained_in_the_one_line_form(tmp_path):
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "cases/a").write_bytes(b"one\r\n")
+    digest = hashlib.sha256(b"a\0one\n\0").hexdigest()
+    (tmp_path / "cases.sha256").write_text(f"{digest}  cases/ \n")
+    (line,) = drift(tmp_path / "cases.sha256", tmp_path / "cases", [])
+    assert line.startswith("cases/ (only its line ends changed")
 
 
 def test_a_damaged_freeze_names_its_line(frozen):

@@ -34,6 +34,25 @@ def test_an_edit_to_the_seal_or_its_log_shows(folder, file, edit, message):
         SealedExperiment(folder)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_log_in_another_encoding_can_still_be_added_to(folder, encoding):
+    log = folder / "deviations.jsonl"
+    log.write_text(log.read_text(), encoding, newline="\r\n")
+    SealedExperiment(folder).log_deviation({"a": "3"}, "third reason", [])
+    assert SealedExperiment(folder).inputs == {"a": "3"}
+
+
+def test_a_fault_in_the_log_names_its_line_and_key(folder):
+    (folder / "sealed-runs.jsonl").write_text('\n{"at": "", "folder": "", "arms": []}\n')
+    with pytest.raises(BadInput, match=r"line 2: .* id: this key is required"):
+        _ = SealedExperiment(folder).seal
+
+
+def test_a_seal_of_many_files_can_be_read_again(tmp_path):
+    inputs = {f"case {number}: {'long/' * 200}": "0" * 64 for number in range(5000)}
+    assert SealedExperiment.create(tmp_path, inputs).inputs == inputs
+
+
 def test_deleting_the_seal_does_not_unseal_an_experiment_with_a_log(folder):
     (folder / "seal.json").unlink()
     with pytest.raises(BadInput, match="Restore the seal"):

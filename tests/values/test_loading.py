@@ -18,12 +18,27 @@ def test_an_ordinary_file_reads_as_a_clean_one(encoding, line_end):
     assert decode(TEXT.replace("\n", line_end).encode(encoding), "file") == TEXT
 
 
+def test_windows_1252_pasted_into_utf_8_garbles_neither():
+    assert decode("café très ".encode() + "d’un".encode("cp1252"), "file") == "café très d’un"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("e.toml", b"runs = = 3", "not valid TOML: Invalid value (at line 1, column 8)"),
         ("e.json", b'{"runs": 3,\n}', "not valid JSON"),
         ("e.json", b'{"runs": 1, "runs": 2}', "the key 'runs' is given twice"),
+        ("e.json", b'{"runs": 3,\n}', "Remove the comma after the last item"),
+        ("e.json", b'// Ours\n{"runs": 3}', "This format has no such comments"),
+        ("e.json", b" \n", "the file is empty"),
+        ("e.json", rb'{"description": "\ud83d"}', r"the escape \ud83d is only half"),
+        ("e.toml", b"```toml\nruns = 3\n```", "Remove the Markdown fence"),
+        ("e.toml", b"runs = 3\n<<<<<<< HEAD", "Resolve the merge conflict"),
+        ("e.toml", "\nruns =\u00a03".encode(), "NO-BREAK SPACE (U+00A0)"),
+        ("e.toml", "kind = “task”".encode(), "LEFT DOUBLE QUOTATION MARK"),
+        ("e.toml", b"a." * 2**20 + b"a = 1", "nested deeper than the limit"),
+        ("e.toml", b"[" + b"'a'." * 2**19 + b"a]", "nested deeper than the limit"),
+        ("e.toml", 'name = "Исправьте округление"'.encode("cp1251"), "Save it as UTF-8"),
         ("e.json", b"[]", "the top level must be an object"),
         ("e.json", b"[" * 100_000, "nested deeper than the limit"),
         ("e.toml", b"#" * (MAX_FILE_BYTES + 1), "larger than the limit"),

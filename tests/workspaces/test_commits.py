@@ -75,3 +75,24 @@ def test_a_patch_applies_though_the_cache_is_within_a_repository(start, tmp_path
     patch.write_text(f"{header}-total = 7\n+total = 2\n")
     with pytest.raises(BadInput, match=r"fix.patch: it does not apply"):
         patched(start, patch)
+
+
+@pytest.mark.parametrize("start_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("patch_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_patch_applies_however_it_and_the_start_were_saved(
+    tmp_path, cache, start_end, patch_end, encoding
+):
+    (start := tmp_path / "before").mkdir()
+    (start / "old.py").write_text("kept\n")
+    (start / "cart.py").write_text("# é\n\ntotal = 1\n", "utf-8", newline=start_end)
+    text = (
+        "diff --git a/old.py b/new.py\nsimilarity index 100%\nrename from old.py\n"
+        "rename to new.py\ndiff --git a/run b/run\nnew file mode 100755\n--- /dev/null\n"
+        "+++ b/run\n@@ -0,0 +1 @@\n+true\ndiff --git a/cart.py b/cart.py\n--- a/cart.py\n"
+        "+++ b/cart.py\n@@ -1,3 +1,3 @@\n # é\n \n-total = 1\n+total = 2"
+    )
+    (tmp_path / "fix.patch").write_text(text, encoding, newline=patch_end)
+    tree = patched(start, tmp_path / "fix.patch")
+    assert sorted(path.name for path in tree.iterdir()) == ["cart.py", "new.py", "run"]
+    assert (tree / "cart.py").read_bytes().decode() == "# é\n\ntotal = 2\n".replace("\n", start_end)

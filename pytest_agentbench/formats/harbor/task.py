@@ -59,10 +59,9 @@ def _refuse(faults: Iterator[str]) -> None:
 def _fields(config: TaskConfig) -> dict[str, Any]:
     environment, agent, verifier = config.environment, config.agent, config.verifier
     health = environment.healthcheck
-    labels = (config.metadata.get(key) for key in ("difficulty", "category"))
     return {
         "kind": Harbor.name,
-        "tags": sorted({each for each in labels if isinstance(each, str) and _TAG.fullmatch(each)}),
+        "tags": sorted(set(filter(_TAG.fullmatch, _labels(config).values()))),
         "image": environment.docker_image or None,
         "network": (agent.network_mode or environment.network) == "public",
         "workdir": environment.workdir,
@@ -78,6 +77,11 @@ def _fields(config: TaskConfig) -> dict[str, Any]:
         "solution_env": _with_defaults(config.solution.env),
         "healthcheck": health and health.model_dump(exclude_unset=True),
     }
+
+
+def _labels(config: TaskConfig) -> dict[str, str]:
+    labels = {key: config.metadata.get(key) for key in ("difficulty", "category")}
+    return {key: each for key, each in labels.items() if each and isinstance(each, str)}
 
 
 def _with_defaults(env: Mapping[str, str]) -> dict[str, str]:
@@ -149,6 +153,9 @@ def _leads_to_a_file_in(link: Path, folder: Path) -> bool:
 def _notes(folder: Path, config: TaskConfig) -> Iterator[str]:
     if not (folder / SOLUTION / SOLUTION_SCRIPT).is_file():
         yield f"There is no {SOLUTION}/{SOLUTION_SCRIPT} to prove that it can be passed."
+    for key, label in _labels(config).items():
+        if not _TAG.fullmatch(label):
+            yield f"metadata.{key} gives no tag, since {label!r:.80} could not be a pytest marker."
     if config.environment.storage_mb or config.environment.storage:
         yield "environment.storage_mb is neither reserved nor enforced."
     for key, variable, _ in _host_variables(config):

@@ -1,7 +1,6 @@
 """Claude Code's session logs and its stream-json output, read an entry at a time."""
 
 import heapq
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pytest_agentbench.agents.relay.api import table
 from pytest_agentbench.formats.logs.lines import EXPECTED, Entry, numbered
 from pytest_agentbench.kinds.isolation.events import MAIN, Called, Event, Lost, Prompted
 from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.loading import read_table
 from pytest_agentbench.values.text import clipped
 
 # Older clients mark a denial only in these words.
@@ -43,10 +43,9 @@ def is_stub(log: Path) -> bool:
 def _node_of(log: Path) -> str:
     """Name a subagent as a stored trial does, by the call that started it, if that is known."""
     try:
-        meta = json.loads(log.with_suffix(".meta.json").read_bytes())
-    except (OSError, ValueError):
-        meta = None
-    started_by = text_at(meta, "toolUseId") if isinstance(meta, dict) else ""
+        started_by = text_at(read_table(log.with_suffix(".meta.json")), "toolUseId")
+    except BadInput:
+        started_by = ""
     return started_by or log.stem.removeprefix("agent-")
 
 

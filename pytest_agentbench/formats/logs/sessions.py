@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_agentbench.formats.logs.claude import claude_events, is_stub
-from pytest_agentbench.formats.logs.lines import EXPECTED
+from pytest_agentbench.formats.logs.lines import EXPECTED, head
 from pytest_agentbench.formats.logs.trajectory import trajectory_events
 from pytest_agentbench.kinds.isolation.events import Event
 from pytest_agentbench.values.errors import BadInput
 
 _SUBAGENTS = "subagents"
 # A log's first line is a whole entry with a type, whereas a trajectory has none at its top.
-_ONE_VALUE = re.compile(rb'\s*\{\s*(?:\n|"(?:schema_version|steps|agent|session_id"[^{]*"agent)")')
+_ONE_VALUE = re.compile(r'\s*\{\s*(?:\n|"(?:schema_version|steps|agent|session_id"[^{]*"agent)")')
 
 
 def sessions_in(path: Path) -> Iterator[tuple[Path, Iterator[Event]]]:
@@ -36,20 +36,12 @@ def _files(folder: Path) -> list[Path]:
     logs = [log for log in logs if not is_stub(log)]
     sessions = [log for log in logs if _SUBAGENTS not in log.relative_to(folder).parts]
     documents = sorted(file for file in folder.rglob("*.json") if file.is_file())
-    files = [*sessions, *(file for file in documents if b'"ATIF' in _head(file))] or logs
+    files = [*sessions, *(file for file in documents if '"ATIF' in head(file))] or logs
     if not files:
         raise BadInput(f"{folder}: there is no transcript in this folder. {EXPECTED}")
     return files
 
 
 def _is_trajectory(file: Path) -> bool:
-    head = _head(file)
-    return bool(_ONE_VALUE.match(head) or re.search(rb'"schema_version":\s*"ATIF', head))
-
-
-def _head(file: Path) -> bytes:
-    try:
-        with file.open("rb") as opened:
-            return opened.read(2**16)
-    except OSError as error:
-        raise BadInput(f"{file}: cannot be read: {error.strerror}.") from None
+    start = head(file)
+    return bool(_ONE_VALUE.match(start) or re.search(r'"schema_version"\s*:\s*"ATIF', start))

@@ -1,6 +1,6 @@
 """A trajectory in ATIF, ours or another tool's. It is one JSON value, and is read whole."""
 
-import json
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -10,11 +10,10 @@ from typing import Any
 from pytest_agentbench.agents.clients.lines import tables_at, tamed, text_at
 from pytest_agentbench.agents.relay.api import table
 from pytest_agentbench.formats.atif import OURS
-from pytest_agentbench.formats.logs.lines import EXPECTED
+from pytest_agentbench.formats.logs.lines import EXPECTED, whole_value
 from pytest_agentbench.kinds.isolation.complaints import Complaints
 from pytest_agentbench.kinds.isolation.events import MAIN, Called, Event, Lost, Prompted
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.text import storable
 from pytest_agentbench.values.transcript import ToolCall
 
@@ -33,14 +32,7 @@ def trajectory_events(file: Path) -> Iterator[Event]:
 
 
 def _loaded(file: Path) -> Json:
-    try:
-        whole = json.loads(read_text(file))
-    except json.JSONDecodeError as error:
-        raise BadInput(
-            f"{file}: line {error.lineno}: the JSON is truncated or damaged: {error.msg}."
-        ) from None
-    except (RecursionError, ValueError):
-        raise BadInput(f"{file}: line 1: the JSON is past what can be read.") from None
+    whole = whole_value(file)
     if not isinstance(whole, dict) or not text_at(whole, "schema_version").startswith("ATIF"):
         raise BadInput(f"{file}: line 1: this has no ATIF schema_version. {EXPECTED}")
     return whole
@@ -75,7 +67,7 @@ def _events(trajectory: Json, node: str, file: Path, depth: int) -> Iterator[Eve
             name, path = _name(reference), file.parent / text_at(reference, "trajectory_path")
             if name in inner:
                 yield from _events(inner.pop(name), name, file, depth + 1)
-            elif path.is_file():
+            elif os.path.isfile(path):  # noqa: PTH113  # It may be a name that no disk could hold.
                 yield from _events(_loaded(path), name, path, depth + 1)
             else:
                 yield Lost(name, "the trajectory of this subagent is missing", subagent=True)

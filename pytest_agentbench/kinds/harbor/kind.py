@@ -15,6 +15,7 @@ from pytest_agentbench.kinds.harbor.case import (
 )
 from pytest_agentbench.kinds.harbor.environment import AGENT_LOGS, blueprint_of
 from pytest_agentbench.kinds.harbor.rewards import REWARD, Verification, verdict_of
+from pytest_agentbench.kinds.harbor.scripts import runnable
 from pytest_agentbench.kinds.harbor.verifier import verify
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
 from pytest_agentbench.kinds.self_checks import fails_on, passes
@@ -65,7 +66,9 @@ class Harbor(Kind[HarborCase]):
             f"[ -x {script} ] || chmod +x {script}; {variables} {script} </dev/null >{log} 2>&1; "
             f'status=$?; tail -c 20000 {log}; echo "{SOLUTION_SCRIPT} exited with status $status"'
         )
-        return [Solution(folders={f"/{SOLUTION}": case.folder / SOLUTION}, script=wrapper)]
+        return [
+            Solution(folders={f"/{SOLUTION}": runnable(case.folder / SOLUTION)}, script=wrapper)
+        ]
 
     def self_checks(self, case: HarborCase) -> Mapping[str, SelfCheck]:
         reference = self.reference(case)

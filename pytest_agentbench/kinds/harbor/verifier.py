@@ -9,6 +9,7 @@ from pathlib import Path
 from pytest_agentbench.kinds.harbor.case import TEST_SCRIPT, TESTS, HarborCase
 from pytest_agentbench.kinds.harbor.environment import VERIFIER_LOGS
 from pytest_agentbench.kinds.harbor.rewards import AS_JSON, AS_TEXT, REWARD_FILES, Verification
+from pytest_agentbench.kinds.harbor.scripts import runnable
 from pytest_agentbench.sandboxes.protocol import IMAGES_USER, ROOT, Command, LiveContainer
 from pytest_agentbench.values.text import storable
 from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
@@ -34,7 +35,7 @@ def verify(case: HarborCase, container: LiveContainer) -> Verification:
 def _run_tests(case: HarborCase, container: LiveContainer, logs: Path) -> Verification:
     script = f"/{TESTS}/{TEST_SCRIPT}"
     # In place of whatever is there, since a planted conftest.py would be run with the tests.
-    container.put(case.folder / TESTS, Path("/", TESTS), merge=False)
+    container.put(runnable(case.folder / TESTS), Path("/", TESTS), merge=False)
     if not os.access(case.folder / TESTS / TEST_SCRIPT, os.X_OK):
         container.shell(f"chmod a+x {script}", user=ROOT)
     _clear(logs)

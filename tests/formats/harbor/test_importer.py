@@ -26,6 +26,11 @@ def test_a_dataset_gives_a_case_for_each_task_and_names_those_that_it_refuses(pr
     assert not (project.root / "cases/harbor").exists()
 
 
+def test_a_label_that_cannot_be_a_tag_is_not_dropped_unsaid(tmp_path):
+    result = imported(tmp_path, {"task.toml": 'metadata.category = "file operations"'})
+    assert "metadata.category gives no tag, since 'file operations'" in result.notes[0]
+
+
 def test_older_spellings_and_defaults_of_variables_become_the_cases_fields(tmp_path):
     config = """
         version = "1.0"

@@ -1,10 +1,15 @@
+import contextlib
 import json
+import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pytest_agentbench.formats.logs.sessions import sessions_in
 from pytest_agentbench.kinds.isolation.audit import audit_session
 from pytest_agentbench.values.errors import BadInput
+from tests.damage import damaged
 
 USER = json.dumps({"type": "user", "message": {"content": "Change /w/B."}})
 
@@ -66,3 +71,81 @@ def test_a_folder_gives_each_session_but_one_that_was_never_used(tmp_path):
     for name, text in {"a": USER, "b": '{"type": "summary", "leafUuid": "1"}', "c": USER}.items():
         (tmp_path / f"{name}.jsonl").write_text(text)
     assert [file.stem for file, _ in sessions_in(tmp_path)] == ["a", "c"]
+
+
+MOVE = {"command": "git -C /w/é checkout -b x"}
+USE = {"type": "tool_use", "id": "1", "name": "Bash", "input": MOVE}
+RESULT = {"type": "tool_result", "tool_use_id": "1", "content": "Switched", "is_error": False}
+LOG = [
+    {"type": "system", "subtype": "init", "cwd": "/w/A"},
+    {"type": "user", "message": {"content": "Change /w/é."}, "timestamp": "1", "cwd": "/w/A"},
+    {"type": "system", "subtype": "task_started", "task_type": "local_agent", "tool_use_id": "2"},
+    {"type": "assistant", "message": {"content": [USE]}, "parent_tool_use_id": None},
+    {"type": "user", "message": {"content": [RESULT]}, "toolUseResult": {"agentId": ""}},
+    {"type": "result"},
+]
+CALL = {"tool_call_id": "1", "function_name": "bash", "arguments": MOVE, "extra": {"cwd": "/w/A"}}
+SEEN = {
+    "source_call_id": "1",
+    "content": [{"text": "Switched"}],
+    "extra": {"agentbench": {"status": "ok"}},
+    "subagent_trajectory_ref": [{"trajectory_id": "2", "trajectory_path": "gone.json"}],
+}
+TRAJECTORY = {
+    "schema_version": "ATIF-v1.6",
+    "steps": [
+        {"source": "user", "message": "Change /w/é."},
+        {"source": "agent", "tool_calls": [CALL], "observation": {"results": [SEEN]}},
+    ],
+    "subagent_trajectories": [{"trajectory_id": "2", "steps": []}],
+}
+FORMS = {
+    "lines": "".join(f"{json.dumps(entry, ensure_ascii=False)}\n" for entry in LOG),
+    "array": json.dumps(LOG, ensure_ascii=False),
+    "trajectory": json.dumps(TRAJECTORY, ensure_ascii=False, indent=1),
+}
+
+
+def verdict_of(path):
+    ((_, events),) = sessions_in(path)
+    return audit_session(events, "/w/é").verdict
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_a_transcript_reads_the_same_however_it_was_saved(tmp_path, form, encoding, newline):
+    file = tmp_path / ("log.json" if form == "trajectory" else "log.jsonl")
+    file.write_text(FORMS[form], encoding, newline=newline)
+    assert verdict_of(file) == verdict_of(tmp_path) == "NON-COMPLIANT"
+
+
+def test_a_long_trajectory_is_read_and_one_past_the_limit_is_not(tmp_path):
+    file = tmp_path / "log"
+    file.write_text(json.dumps({**TRAJECTORY, "notes": "x" * 5 * 2**20}))
+    assert verdict_of(file) == "NON-COMPLIANT"
+    os.truncate(file, 2**28 + 1)
+    with pytest.raises(BadInput, match="larger than the limit of 256 MiB"):
+        verdict_of(file)
+
+
+def test_a_pipe_is_refused_since_its_start_would_be_lost(tmp_path):
+    os.mkfifo(tmp_path / "log")
+    with pytest.raises(BadInput, match="not a regular file"):
+        verdict_of(tmp_path / "log")
+
+
+@settings(max_examples=300)
+@given(
+    damaged(LOG).map(lambda entries: "\n".join(map(json.dumps, entries)).encode())
+    | damaged(TRAJECTORY).map(lambda whole: json.dumps(whole).encode())
+    | st.builds(bytes.__add__, st.sampled_from([b"", b"\xff\xfe", b"[{"]), st.binary(max_size=30))
+)
+def test_any_transcript_gives_a_verdict_or_our_own_error(tmp_path_factory, raw):
+    file = tmp_path_factory.getbasetemp() / "any-log"
+    file.write_bytes(raw)
+    with contextlib.suppress(BadInput):
+        ((_, events),) = sessions_in(file)
+        audit = audit_session(events, "/w/é")
+        assert audit.verdict and all(node.model_dump_json() for node in audit.nodes)

@@ -53,6 +53,15 @@ def test_the_solution_passes_and_nothing_fails_in_a_self_check(project, task):
     project.pytest("--bench-selfcheck", CASES).assert_outcomes(passed=2)
 
 
+def test_a_task_whose_scripts_have_crlf_passes_its_self_check(project, task):
+    task()
+    scripts = [*project.root.glob(f"{CASES}/*/tests/*.sh"), *project.root.rglob("solve.sh")]
+    for script in scripts:
+        script.write_bytes(script.read_bytes().replace(b"\n", b"\r\n"))
+    assert len(scripts) >= 2
+    project.pytest("--bench-selfcheck", CASES).assert_outcomes(passed=2)
+
+
 def test_an_agent_sees_no_answers_and_gains_nothing_by_planting_rewards(project, task):
     task({"tests/test.sh": f"{BY_FILE}ls /tests\n"})
     plant = "echo '{\"reward\": 1}' > /logs/verifier/reward.json"
