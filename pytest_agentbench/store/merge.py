@@ -92,7 +92,8 @@ def _joined(parts: Sequence[PlannedExperiment]) -> PlannedExperiment:
 def _refuse_other_design(first: Run, other: Run) -> None:
     before, after = _design_of(first.plan), _design_of(other.plan)
     shared = before.keys() & after.keys()
-    changes = changes_between(*({name: each[name] for name in shared} for each in (before, after)))
+    old, new = ({name: each[name] for name in shared} for each in (before, after))
+    changes = changes_between(old, new)
     if changes:
         raise BadInput(
             f"{first.folder} and {other.folder} are runs of different designs:{listed(changes)}"

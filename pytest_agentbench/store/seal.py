@@ -12,6 +12,8 @@ from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.line_ends import LF, with_line_ends
 from pytest_agentbench.values.loading import (
     MAX_RECORD_BYTES,
+    decode,
+    read_bytes,
     read_table,
     read_text,
     table_in,
@@ -131,22 +133,19 @@ class SealedExperiment:
 
 def _lines(path: Path, model: type[V]) -> list[tuple[int, V]]:
     found = []
-    for number, line in enumerate(_text(path).split("\n"), 1):
+    text = read_text(path, MAX_RECORD_BYTES) if path.exists() else ""
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             where = f"{path}: line {number}: not an entry of this log"
             found.append((number, validated(model, table_in(line, where), where)))
     return found
 
 
-def _text(log: Path) -> str:
-    return read_text(log, MAX_RECORD_BYTES) if log.exists() else ""
-
-
 def _append(path: Path, entry: Value) -> None:
     # An editor may have saved it in another encoding, or dropped the newline of a whole line.
-    text = _text(path)
-    plain = (text + "\n" * (text[-1:] not in ("", "\n"))).encode()
-    if text and with_line_ends(path.read_bytes(), LF) != plain:
+    raw = read_bytes(path, MAX_RECORD_BYTES) if path.exists() else b""
+    plain = decode(raw, path).encode().removesuffix(LF) + LF
+    if raw and with_line_ends(raw, LF) != plain:
         write_atomically(path, plain)
     with path.open("ab") as file:
         file.write(f"{entry.model_dump_json()}\n".encode())

@@ -52,7 +52,7 @@ def decode(raw: bytes, where: str | Path) -> str:
 
 
 def _with_strays(raw: bytes) -> str | None:
-    """Read UTF-8 into which some Windows-1252 was pasted. All as that, its accents would garble."""
+    """Read UTF-8 into which some Windows-1252 was pasted. Return None for anything else."""
     text = raw.decode("utf-8", "surrogateescape")
     strays = len(raw) - len(text.encode("utf-8", "ignore"))
     sound = len(text) - len(text.encode("ascii", "ignore")) - strays

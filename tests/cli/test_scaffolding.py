@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pytest_agentbench.cli.ini import add_cases_root
 from tests.project import assert_refused, words
 
 
@@ -51,3 +52,12 @@ def test_a_new_case_passes_its_self_check(project, kind):
     assert result.ret == 0 and result.parseoutcomes()["passed"] >= 3
     assert_refused(project.cli("new", "cases/mine/rename/hours"), "exists already", status=2)
     assert_refused(project.cli("new", "cases/mine/rename/hours/x"), "inside the case", status=2)
+
+
+@pytest.mark.parametrize("end", [b"\r\n", b"\r"])
+def test_the_setting_is_added_with_the_files_own_line_ends(tmp_path, end):
+    file = tmp_path / "pyproject.toml"
+    file.write_bytes(b'# Ours\n[project]\nname = "shop"\n'.replace(b"\n", end))
+    assert add_cases_root(tmp_path, "cases") == file
+    assert b'agentbench_cases = ["cases"]' in file.read_bytes().split(end)
+    assert b"\n" not in file.read_bytes().replace(end, b"")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import tomllib
 
@@ -11,6 +12,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pytest_agentbench.agents.rope.agent import Rope
+from pytest_agentbench.agents.rope.steps import read_steps
 from pytest_agentbench.experiments import builtin, hookspecs
 from pytest_agentbench.experiments.arms import resolve_arm
 from pytest_agentbench.experiments.catalog import Catalog
@@ -212,3 +214,13 @@ def test_a_folder_of_too_many_files_is_refused(tmp_path):
     write(tmp_path, {f"big/{number}": "" for number in range(2001)})
     with pytest.raises(BadInput, match="limit of 2000 files"):
         Sources(tmp_path).read(SourceTable(path="big"), "files")
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [("", "steps[0].do: this key is required"), ("do = 'Move'", "steps[0].do: must be one of")],
+)
+def test_the_key_that_tells_tables_apart_is_named_like_any_other(tmp_path, step, message):
+    write(tmp_path, {"rope.toml": f"[[steps]]\n{step}"})
+    with pytest.raises(BadInput, match=re.escape(message)):
+        read_steps(tmp_path / "rope.toml")

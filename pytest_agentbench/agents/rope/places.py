@@ -1,6 +1,7 @@
 """Turning the names and snippets by which steps are aimed into the offsets that rope takes."""
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +30,8 @@ class Span(NamedTuple):
 def require_file(tree: Path, file: str) -> Path:
     """Return the path of a file that a step names, if it is really within the tree."""
     path = tree.resolve() / file
-    if not path.is_file() or path.resolve() != path:
+    # A name that is too long for the disk is no file either.
+    if not os.path.isfile(path) or path.resolve() != path:  # noqa: PTH113
         raise Misaimed(f"there is no regular file {file}")
     return path
 
