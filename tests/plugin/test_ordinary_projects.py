@@ -66,6 +66,14 @@ def in_ascii(project, monkeypatch):
     return project
 
 
+def test_a_run_takes_accents_where_python_takes_names_for_ascii(in_ascii):
+    in_ascii.write("pytest.ini", "[pytest]\n")
+    in_ascii.notes(cases=1, folder="cases/café")
+    in_ascii.run("--arms=reference", out="ré sultat").assert_outcomes(passed=1)
+    assert [line["experiment"] for line in in_ascii.lines("ré sultat")] == ["café"]
+
+
+@pytest.mark.long
 def test_accents_work_from_init_to_the_report_where_python_takes_names_for_ascii(in_ascii):
     project = in_ascii
     assert project.cli("init").ret == 0
