@@ -13,6 +13,7 @@ from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.census import Census
+from pytest_agentbench.values.memory import Seed
 from pytest_agentbench.values.verdict import Verdict
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
@@ -114,6 +115,10 @@ class Kind(ABC, Generic[C]):
     def dependencies(self, case: C, sandbox: Sandbox) -> Dependencies | None:
         """Return what the first workspace is supplied with, and what commands there run with."""
         return None
+
+    def seed(self, case: C) -> Seed:
+        """Return what an arm's memory is given before the first session."""
+        return Seed()
 
     def private(self, case: C) -> Sequence[Path]:
         """Return the folders outside the case that hold its answers, for the sandbox to hide."""
