@@ -19,7 +19,7 @@ class CommandAgent(Agent):
     """Runs the arm's `command`. What it prints is its answer; a failing status is a crash."""
 
     name = "command"
-    settings = frozenset({"command"})
+    settings = frozenset({"command", "memory"})
     rehearses = True
     works_inside = True
     shows_commands = False
@@ -34,10 +34,10 @@ class CommandAgent(Agent):
             )
         program = arm.command[0]
         path = f"{Path(sys.executable).parent}:{conditions.environ.get('PATH', '')}"
-        # A relative path is in the workspace, and `setup` or an image may bring the program.
+        # A relative path is in the workspace, and `setup`, memory or an image may bring the program.
         knowable = program.startswith("/") or "/" not in program
         on_host = not arm.setup and "PATH" not in arm.env and conditions.sandbox.name != "container"
-        if knowable and on_host and not shutil.which(program, path=path):
+        if knowable and on_host and not arm.memory and not shutil.which(program, path=path):
             raise BadInput(f"command: {program!r} is not a program on PATH, or not executable.")
         return {}
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -53,6 +54,10 @@ class Assignment:
     """What the `reference` agent or a rehearsal carries out. None in a live model's session."""
     container: LiveContainer | None = None
     """Where `run` runs, for a case that is a container. `workspace` is then of no use."""
+    places: Mapping[str, str] = field(default_factory=dict)
+    """The folders of the arm's memory by their placeholders, such as `store`."""
+    earlier: Sequence[int] = ()
+    """The finished sessions that had that memory."""
     meter: Callable[[Spend], None]
     """Takes each model call as soon as it ends, from any thread, so that no kill can lose it."""
     launched: list[Sequence[str]] = field(default_factory=list)
@@ -131,9 +136,11 @@ class Agent(ABC):
     name: ClassVar[str]
     settings: ClassVar[frozenset[str]] = frozenset()
     """Which of `model`, `effort`, `command`, `system_prompts`, `skills`, `mcp_servers`, `tools`,
-    `base_url`, `max_turns`, `max_tokens` and `max_cost_usd` it honours. An arm that sets another
-    is refused, since a setting that is silently ignored compares nothing."""
+    `base_url`, `max_turns`, `max_tokens`, `max_cost_usd` and `memory` it honours. An arm that sets
+    another is refused, since a setting that is silently ignored compares nothing."""
     installs_skills: ClassVar[bool] = False
+    has_memory: ClassVar[bool] = False
+    """Whether it has a memory of its own, which it can keep in the place `store`."""
     shows_commands: ClassVar[bool] = True
     """Whether its transcripts hold every shell command that it runs."""
     works_inside: ClassVar[bool] = False
@@ -160,6 +167,10 @@ class Agent(ABC):
     def grants_shell(self, arm: Arm) -> bool:
         """Whether the arm lets a model run any command that it likes."""
         return False
+
+    def keeping_grants(self, folders: Sequence[Path]) -> AbstractContextManager[None]:
+        """Return a block after which settings in these folders grant all that they did before."""
+        return nullcontext()
 
     @abstractmethod
     def run(self, assignment: Assignment) -> Work:

@@ -2,24 +2,25 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.experiments.experiment import Experiment
+from pytest_agentbench.experiments.memory import check_memory
 from pytest_agentbench.experiments.registry import Registry
-from pytest_agentbench.experiments.settings import ArmSettings, SourceTable
+from pytest_agentbench.experiments.settings import ArmSettings, MemorySettings, SourceTable
 from pytest_agentbench.experiments.skills import read_skill
 from pytest_agentbench.experiments.sources import Content
 from pytest_agentbench.experiments.templates import render
-from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.arm import Arm, McpServer, Memory
 from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput
 
 AGENT_SETTINGS = frozenset(
     {"model", "effort", "command", "system_prompts", "skills", "mcp_servers", "tools"}
-    | {"base_url", "max_turns", "max_tokens", "max_cost_usd"}
+    | {"base_url", "max_turns", "max_tokens", "max_cost_usd", "memory"}
 )
 """The settings that only some agents honour."""
 
@@ -48,10 +49,8 @@ def resolve_arm(
     _refuse_ignored(settings, agent, where)
     reader = _Reader(experiment, case, where)
     own_model = settings.model or agent.default_model
-    servers = {
-        server: spec.model_copy(update={"command": reader.command(spec.command)})
-        for server, spec in settings.mcp_servers.items()
-    }
+    servers = reader.servers(settings.mcp_servers)
+    memory = settings.memory and reader.memory(settings.memory)
     command = reader.command(settings.command)
     resolved = {
         "name": name,
@@ -66,6 +65,7 @@ def resolve_arm(
             for target, source in settings.files.items()
             for inner, raw in reader.read("files", source).files.items()
         },
+        "memory": memory,
         "readable": [str(p) for p in (*map(reader.readable, settings.readable), *reader.programs)],
     }
     plain = {key: value for key, value in settings if key in Arm.model_fields}
@@ -74,6 +74,8 @@ def resolve_arm(
         raise BadInput(f"{where}.skills: two skills have the same name.")
     if any(".git" in PurePosixPath(path).parts for path in arm.files):
         raise BadInput(f"{where}.files: nothing can be laid in .git.")
+    if arm.memory:
+        check_memory(arm, agent, experiment.kind, case, f"{where}.memory")
     return ResolvedArm(arm, agent, settings, reader.contents, tuple(reader.programs))
 
 
@@ -98,7 +100,7 @@ class _Reader:
         if source.path:
             source = source.model_copy(update={"path": render(source.path, where, case=self._case)})
         content = self._experiment.sources.read(source, where)
-        noun = key.removesuffix("s").replace("_", " ")
+        noun = key.removesuffix("s").replace("_", " ").replace(".", " ")
         self.contents[f"{noun} {content.name}"] = content.digest
         return content
 
@@ -108,6 +110,29 @@ class _Reader:
         for name, template in templates.items():
             render(template, name, case=self._case, trial=1, session=1)
         return templates
+
+    def servers(self, servers: Mapping[str, McpServer]) -> dict[str, McpServer]:
+        return {
+            name: server.model_copy(update={"command": self.command(server.command)})
+            for name, server in servers.items()
+        }
+
+    def memory(self, written: MemorySettings) -> Memory:
+        if written.recall is None:
+            raise BadInput(
+                f"{self._where}.memory: give it a `recall`, which shows all that the tool has "
+                "stored. That is how we prove that it works."
+            )
+        protocol = [written.protocol] if written.protocol else []
+        read = {
+            "programs": {
+                name: self.read("memory.programs", source).text
+                for name, source in written.programs.items()
+            },
+            "protocol": self.prompts("memory.protocol", protocol),
+            "mcp_servers": self.servers(written.mcp_servers),
+        }
+        return Memory.model_validate(dict(written) | read)
 
     def command(self, argv: Sequence[str]) -> tuple[str, ...]:
         """Anchor each word that names a file of the user's, since it runs in the workspace."""

@@ -38,6 +38,7 @@ def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
         "files": _named([others for _, others in laid]),
         "setup": _tag(arm.setup).strip(),
         "MCP servers": _named([{n: s.model_dump() for n, s in settings.mcp_servers.items()}]),
+        "memory": _memory([each for each, _ in on_cases]),
         "tools": None if arm.tools is None else ", ".join(sorted(arm.tools)) or "no tools",
         "variables": _named([{**dict.fromkeys(arm.pass_env, ""), **arm.env}]),
         "access": ("network" if arm.network else "") + _tag(settings.readable),
@@ -73,6 +74,18 @@ def _files(resolved: ResolvedArm, start: Path) -> tuple[dict[str, str], dict[str
     changed = (path for path in before | after if before.get(path) != after.get(path))
     others = {path: after.get(path, "") for path in changed if not matches(path, INSTRUCTION_FILES)}
     return instructions, others
+
+
+def _memory(on_cases: Sequence[ResolvedArm]) -> str:
+    """Name a memory tool by all that a session could notice, and so not by how it is watched."""
+    memory, written = on_cases[0].arm.memory, on_cases[0].settings.memory
+    if memory is None or written is None:
+        return ""
+    names = [memory.cli, *memory.mcp_servers, "the client's own" if memory.auto else None]
+    unseen = {"programs", "protocol", "forgets", "recall", "steps", "checks"}
+    read = [(m.programs, [*m.protocol.values()]) for each in on_cases if (m := each.arm.memory)]
+    tag = _tag([written.model_dump(mode="json", exclude=unseen), read])
+    return ", ".join(filter(None, names)) + tag + ", forgets" * memory.forgets
 
 
 def _digests(files: Mapping[str, bytes]) -> dict[str, str]:

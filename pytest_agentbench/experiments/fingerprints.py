@@ -40,7 +40,7 @@ def arm_inputs(resolved: ResolvedArm) -> dict[str, str]:
     inputs = {}
     for key, value in settings.items():
         text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-        may_be_secret = key in ("env", "mcp_servers", "base_url", "command", "setup")
+        may_be_secret = key in ("env", "mcp_servers", "base_url", "command", "setup", "memory")
         inputs[f"arm {resolved.arm.name}: {key}"] = digest_of(text) if may_be_secret else text
     return inputs | resolved.contents
 

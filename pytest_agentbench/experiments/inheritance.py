@@ -14,6 +14,7 @@ from pytest_agentbench.values.loading import validated
 MAX_MATRIX = 256
 MAX_ANCESTORS = 32
 Table = Mapping[str, Any]
+_MEMORY_TABLES = ("programs", "mcp_servers", "env", "steps", "checks")
 
 
 def flatten(
@@ -62,6 +63,10 @@ def _merged(parent: Table, child: Table) -> Table:
     for key in ("files", "env", "mcp_servers"):
         if key in parent and key in child:
             merged[key] = {**parent[key], **child[key]}
+    if parent.get("memory") and child.get("memory"):
+        tables = (key for key in _MEMORY_TABLES if key in parent["memory"].keys() & child["memory"])
+        both = {key: {**parent["memory"][key], **child["memory"][key]} for key in tables}
+        merged["memory"] = {**parent["memory"], **child["memory"], **both}
     # Replacing the list would bring back the instruction files that a control arm removes.
     if "remove" in parent and "remove" in child:
         merged["remove"] = list(dict.fromkeys([*parent["remove"], *child["remove"]]))

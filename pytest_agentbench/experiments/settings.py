@@ -1,8 +1,10 @@
 """The model of `experiment.toml`."""
 
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
@@ -16,11 +18,14 @@ from pydantic import (
 from pytest_agentbench.values.arm import McpServer
 from pytest_agentbench.values.case import RelativePath
 from pytest_agentbench.values.design import Design
+from pytest_agentbench.values.memory import Action
 from pytest_agentbench.values.spend import Price
 from pytest_agentbench.values.value import Value
 
 MAX_RUNS = 10_000
 ArmName = Annotated[str, Field(pattern=r"^\w[\w.+@-]*$", max_length=100)]
+ServerName = Annotated[str, Field(pattern=r"^[\w-]+$")]
+ProgramName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
@@ -48,6 +53,75 @@ def _path_alone(value: Any) -> Any:
 Source = Annotated[
     SourceTable, BeforeValidator(_path_alone, json_schema_input_type=str | SourceTable)
 ]
+
+
+def _command_alone(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _keepable(path: str) -> str:
+    pure = PurePosixPath(path)
+    if pure.is_absolute() or ".." in pure.parts or str(pure) in (".", "~") or "\0" in path:
+        raise ValueError(
+            f"{path!r} must lie within the workspace, or within HOME as ~/NAME. "
+            "Point a tool that writes anywhere else at {store}"
+        )
+    if pure.parts[0].lower() == ".git" or str(pure) in _CLIENTS_OWN:
+        raise ValueError(f"{path!r} holds more than the tool's files. Name a narrower path")
+    return str(pure)
+
+
+_CLIENTS_OWN = (
+    *("~/.claude", "~/.claude/projects", "~/.claude/skills", "~/.claude/mcp.json"),
+    *("~/.claude/system-prompt.md", "~/.codex", "~/.codex/sessions", "~/.codex/config.toml"),
+    *("~/.agents", "~/.agents/skills"),
+)
+"""Where a client logs its sessions, and where we furnish each new one."""
+
+Use = Annotated[Action, BeforeValidator(_command_alone, json_schema_input_type=str | Action)]
+Sign = Annotated[str, Field(pattern=r"^\S")]
+Signs = Annotated[
+    tuple[Sign, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
+]
+
+
+class MemorySettings(Value):
+    """A memory tool as it is written."""
+
+    install: tuple[str, ...] = ()
+    """Shell commands, run once with the network, that install the tool into `{tools}`."""
+    programs: dict[ProgramName, Source] = {}
+    """Scripts to put on the agent's PATH, by name."""
+    cli: ProgramName | None = None
+    """The tool's command, which this arm must find and an arm with no memory must not."""
+    mcp_servers: dict[ServerName, McpServer] = {}
+    """The tool's servers by name."""
+    auto: StrictBool = False
+    """Whether the client's own memory is on, and kept in `{store}`."""
+    env: dict[Variable, str] = {}
+    """Variables for the agent and the tool."""
+    protocol: Source | None = None
+    """A template that follows the arm's prompts, and says how to use the tool."""
+    setup: tuple[str, ...] = ()
+    """Shell commands run in each trial's workspace, before its first session."""
+    seed: tuple[str, ...] = ()
+    """Shell commands that load a case's seed from the file `{seed}`, in place of `remember`."""
+    keeps: tuple[Annotated[str, AfterValidator(_keepable)], ...] = ()
+    """Paths that persist beside `{store}`: in the workspace, or in HOME as `~/NAME`."""
+    forgets: StrictBool = False
+    """Whether every session finds the tool as `setup` left it, with no seed."""
+    remember: Use | None = None
+    """How to store one entry, given as `{text}`, `{title}` and `{kind}`."""
+    recall: Use | None = None
+    """How to show all that is stored. Every tool needs one."""
+    steps: dict[str, Signs] = {}
+    """Steps of the protocol by name, each with the commands or tool calls that show it."""
+    checks: dict[str, str] = {}
+    """More steps by name, each with a shell command that succeeds after a session that took it."""
 
 
 class ArmSettings(Value):
@@ -79,8 +153,10 @@ class ArmSettings(Value):
     """Globs to remove from the workspace."""
     setup: tuple[str, ...] = ()
     """Shell commands run in the sandbox before the workspace's first commit."""
-    mcp_servers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
+    mcp_servers: dict[ServerName, McpServer] = {}
     """Tool servers by name."""
+    memory: MemorySettings | None = None
+    """A tool that carries something from one session of a trial to the next."""
     tools: tuple[str, ...] | None = None
     """The client's tools that are granted."""
     env: dict[Variable, str] = {}

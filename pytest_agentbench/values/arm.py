@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from pytest_agentbench.values.memory import Action
 from pytest_agentbench.values.value import Value
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|LOGIN|AUTH(?!OR)", re.IGNORECASE)
@@ -26,6 +27,33 @@ class McpServer(Value):
 
     command: tuple[str, ...]
     env: dict[str, str] = {}
+
+
+class Memory(Value):
+    """A memory tool, resolved. `MemorySettings` says what each field is for."""
+
+    install: tuple[str, ...] = ()
+    programs: dict[str, str] = {}
+    """The text of each script, by its name on PATH."""
+    cli: str | None = None
+    mcp_servers: dict[str, McpServer] = {}
+    auto: bool = False
+    env: dict[str, str] = {}
+    protocol: dict[str, str] = {}
+    """Templates, by file name, that follow the arm's prompts."""
+    setup: tuple[str, ...] = ()
+    seed: tuple[str, ...] = ()
+    keeps: tuple[str, ...] = ()
+    forgets: bool = False
+    remember: Action | None = None
+    recall: Action
+    steps: dict[str, tuple[str, ...]] = {}
+    checks: dict[str, str] = {}
+
+    @property
+    def keeps_in_workspace(self) -> tuple[str, ...]:
+        """The paths of the workspace that are the tool's, and so nobody's work."""
+        return tuple(path for path in self.keeps if not path.startswith("~/"))
 
 
 class Arm(Value):
@@ -51,6 +79,7 @@ class Arm(Value):
     setup: tuple[str, ...] = ()
     """Shell commands run in the sandbox before the workspace's first commit."""
     mcp_servers: dict[str, McpServer] = {}
+    memory: Memory | None = None
     tools: tuple[str, ...] | None = None
     """The client's tools that are granted; None for the agent's default."""
     env: dict[str, str] = {}
@@ -83,7 +112,9 @@ class Arm(Value):
         A plain word or setting is none: masking it would damage any work that holds it.
         """
         passed = {name: environ[name] for name in self.pass_env if name in environ}
-        tables = (passed, self.env, *(server.env for server in self.mcp_servers.values()))
+        tables = [passed]
+        for owner in (self, self.memory) if self.memory else (self,):
+            tables += [owner.env, *(server.env for server in owner.mcp_servers.values())]
         named = [v for table in tables for name, v in table.items() if _SECRET_NAME.search(name)]
         return named + [
             value

@@ -56,6 +56,8 @@ class Snapshot(Value):
     """The digest of the starting tree to which the changes apply."""
     laid: tuple[Change, ...] = ()
     """What the arm did before the first commit. It is never the agent's change."""
+    tooling: tuple[Change, ...] = ()
+    """What its memory tool's setup did after that. Later sessions find it, and no check does."""
     changes: tuple[Change, ...] = ()
     """All that the agent has changed since the first commit, over all sessions so far."""
     repository: tuple[Change, ...] = ()

@@ -11,12 +11,7 @@ from pytest_agentbench.workspaces.scratch import remove_tree
 def place(folder: Path, path: str, type: str, chunks: Iterable[bytes]) -> None:
     """Put an entry of this type at a relative path, in place of whatever is in its way."""
     *parents, name = parts_of(path)
-    for parent in parents:
-        folder /= parent
-        if not is_real_folder(folder):
-            remove_tree(folder)
-            folder.mkdir()
-    target = folder / name
+    target = real_folder(folder, parents) / name
     remove_tree(target)
     if type == "symlink":
         target.symlink_to(os.fsdecode(b"".join(chunks)))
@@ -26,6 +21,16 @@ def place(folder: Path, path: str, type: str, chunks: Iterable[bytes]) -> None:
         mode = 0o777 if type == "executable" else 0o666
         with os.fdopen(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.writelines(chunks)
+
+
+def real_folder(folder: Path, names: Iterable[str]) -> Path:
+    """Return the folder that these names lead to, made in place of whatever is in its way."""
+    for name in names:
+        folder /= name
+        if not is_real_folder(folder):
+            remove_tree(folder)
+            folder.mkdir()
+    return folder
 
 
 def delete(folder: Path, path: str) -> None:

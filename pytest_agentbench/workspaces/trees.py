@@ -8,7 +8,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -106,7 +106,7 @@ def content(folder: Path, path: str, entry: Entry) -> Iterator[bytes]:
 
 
 def walk(
-    folder: Path, *, everything: bool = False, unlock: bool = False, ignored: Collection[str] = ()
+    folder: Path, *, everything: bool = False, unlock: bool = False, ignored: Container[str] = ()
 ) -> Iterator[tuple[str, os.stat_result]]:
     """Yield each path under a folder, folders too, with its status. No link is followed.
 
@@ -156,7 +156,7 @@ class Scanner:
     """Reads one folder time after time, and hashes only what has changed in between."""
 
     def __init__(
-        self, folder: Path, *, everything: bool = False, ignored: Collection[str] = ()
+        self, folder: Path, *, everything: bool = False, ignored: Container[str] = ()
     ) -> None:
         self.folder = folder
         self._walk = partial(walk, folder, everything=everything, ignored=ignored)

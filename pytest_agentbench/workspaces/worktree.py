@@ -43,6 +43,7 @@ class Worktree:
         self._files = Scanner(path, ignored=self._ignored)
         self._git = Scanner(path / ".git", everything=True)
         self._laid: tuple[Change, ...] = ()
+        self._tooling: tuple[Change, ...] = ()
         self._first: Tree = {}
         self._first_git: Tree | None = None
         """None where a restore could not make the same first commit."""
@@ -65,11 +66,15 @@ class Worktree:
         setup: Callable[[Path], None] | None = None,
         mask: Mask = unmasked,
         dependencies: Dependencies | None = None,
+        tooling: Callable[[Path], None] | None = None,
+        kept: Sequence[str] = (),
     ) -> Self:
         """Copy `start` to `path`, remove the globs, lay the files, call `setup`, and commit.
 
         Whatever was at `path` is wiped. A laid file that begins with `#!` is executable.
         What `dependencies` supply is there from the first, and is in no commit or snapshot.
+        `tooling` is a memory tool's setup, which comes last. `kept` are that tool's own paths,
+        which are in no commit or snapshot either.
         """
         before = read_tree(start)
         worktree = cls(path, start, before, Blobs(blobs, mask), dependencies)
@@ -81,14 +86,20 @@ class Worktree:
             place(path, name, "executable" if raw.startswith(b"#!") else "file", [raw])
         if setup:
             setup(path)
-        scan = _scan(worktree._files, before)
-        if scan.overflow or not is_real_folder(path):
-            fault = scan.overflow or "no workspace"
-            raise TrialError("setup", f"The arm's files and setup left {fault}.")
-        laid = changes_between(before, scan.tree)
+        tree = worktree._set_up(before)
+        laid = changes_between(before, tree)
+        tooled: tuple[Change, ...] = ()
         worktree._laid = worktree._blobs.keep(path, laid)
-        worktree._commit(scan.tree)
-        if worktree._laid != laid:
+        if tooling:
+            # A tool's `init` may look for the root of the repository.
+            worktree._commit(tree)
+            tooling(path)
+            worktree._leave_out(kept)
+            plain, tree = tree, worktree._set_up(tree)
+            tooled = changes_between(plain, tree)
+            worktree._tooling = worktree._blobs.keep(path, tooled)
+        worktree._commit(tree)
+        if (worktree._laid, worktree._tooling) != (laid, tooled):
             worktree._first_git = None
         return worktree
 
@@ -102,12 +113,16 @@ class Worktree:
         *,
         mask: Mask = unmasked,
         dependencies: Dependencies | None = None,
+        kept: Sequence[str] = (),
     ) -> Self:
         """Rebuild at `path` the workspace of a snapshot, with the agent's own commits."""
         before, store = unchanged_start(start, snapshot), Blobs(blobs, mask)
         worktree = cls(path, start, before, store, dependencies)
         worktree._laid, worktree._lost = snapshot.laid, snapshot.overflow
+        worktree._tooling = snapshot.tooling
+        worktree._leave_out(kept)
         replay(snapshot.laid, path, store, fifos=True)
+        replay(snapshot.tooling, path, store, fifos=True)
         worktree._commit(worktree._files.read())
         replay(snapshot.changes, path, store, fifos=True)
         replay(snapshot.repository, path / ".git", store)
@@ -125,11 +140,25 @@ class Worktree:
         return Snapshot(
             start=tree_digest(self._before),
             laid=self._laid,
+            tooling=self._tooling,
             changes=changes,
             repository=self._repository(),
             diff=diff_of(changes, self._start, self._before, self._blobs),
             overflow=overflow and self._blobs.mask(overflow.encode()).decode(errors="replace"),
         )
+
+    def _set_up(self, since: Tree) -> Tree:
+        """Return the tree that some setup has left."""
+        scan = _scan(self._files, since)
+        if scan.overflow or not is_real_folder(self.path):
+            fault = scan.overflow or "no workspace"
+            raise TrialError("setup", f"The arm's files and setup left {fault}.")
+        return scan.tree
+
+    def _leave_out(self, paths: Sequence[str]) -> None:
+        if paths:
+            self._ignored |= frozenset(paths)
+            self._files = Scanner(self.path, ignored=self._ignored)
 
     def _commit(self, tree: Tree) -> None:
         commit_once(self.path, tree, self._ignored)

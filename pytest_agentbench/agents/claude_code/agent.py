@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
 
 from pytest_agentbench.agents import prices
-from pytest_agentbench.agents.claude_code.grants import SHELLS, Grants
-from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL, INSTALL
+from pytest_agentbench.agents.claude_code.grants import SHELLS, Grants, keeping_permissions
+from pytest_agentbench.agents.claude_code.launch import DEFAULT_MODEL, INSTALL, NO_AUTO_MEMORY
 from pytest_agentbench.agents.claude_code.route import API, SUBSCRIPTION, Route
 from pytest_agentbench.agents.clients import program
 from pytest_agentbench.agents.clients.settings import CLAUDE_EFFORTS, check_effort
 from pytest_agentbench.agents.protocol import Agent, Assignment, Conditions
-from pytest_agentbench.values.arm import Arm
+from pytest_agentbench.values.arm import Arm, Memory
 from pytest_agentbench.values.attempt import Work
 from pytest_agentbench.values.errors import ArmBroken, BadInput
 
@@ -23,10 +25,11 @@ class ClaudeCode(Agent):
     settings = frozenset(
         {
             *("model", "effort", "system_prompts", "skills", "mcp_servers", "tools"),
-            *("base_url", "max_turns", "max_tokens", "max_cost_usd"),
+            *("base_url", "max_turns", "max_tokens", "max_cost_usd", "memory"),
         }
     )
     installs_skills = True
+    has_memory = True
     default_model = DEFAULT_MODEL
     rehearses = True
     works_inside = True
@@ -53,6 +56,9 @@ class ClaudeCode(Agent):
     def grants_shell(self, arm: Arm) -> bool:
         return any(map(Grants.of(arm).outright, SHELLS))
 
+    def keeping_grants(self, folders: Sequence[Path]) -> AbstractContextManager[None]:
+        return keeping_permissions(folders)
+
     def run(self, assignment: Assignment) -> Work:
         from pytest_agentbench.agents.claude_code.session import Session
 
@@ -70,9 +76,25 @@ def _check_settings(arm: Arm) -> None:
             f"Arm {arm.name!r} installs skills that it could never load. "
             "Add Skill to its tools, and to those of the arms that it is compared with."
         )
+    if arm.memory:
+        _check_memory(arm, arm.memory)
     for name, server in arm.mcp_servers.items():
         if not server.command or not re.fullmatch(r"[\w-]+", name, re.ASCII):
             raise BadInput(
                 f"Arm {arm.name!r}: the MCP server {name!r} needs a command, "
                 "and a name of letters, digits, - and _."
             )
+
+
+def _check_memory(arm: Arm, memory: Memory) -> None:
+    grants = Grants.of(arm)
+    if memory.cli and not any(map(grants.offers, SHELLS)):
+        raise BadInput(
+            f"Its memory is the command {memory.cli}, which it could never run. Add Bash to its "
+            "tools, and to those of the arms that it is compared with."
+        )
+    if memory.auto and not (grants.offers("Read") and grants.offers("Write")):
+        raise BadInput("Claude Code's own memory needs Read and Write among the arm's tools.")
+    for name in (NO_AUTO_MEMORY, "CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_SIMPLE"):
+        if memory.auto and name in (*arm.env, *arm.pass_env, *memory.env):
+            raise BadInput(f"{name} turns Claude Code's own memory off. Remove it from the arm.")

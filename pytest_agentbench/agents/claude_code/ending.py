@@ -8,7 +8,7 @@ relay saw them.
 import re
 from dataclasses import dataclass
 
-from pytest_agentbench.agents.claude_code.grants import Grants, tool_of
+from pytest_agentbench.agents.claude_code.grants import Grants, has_auto_memory, tool_of
 from pytest_agentbench.agents.claude_code.output import Event, Output
 from pytest_agentbench.agents.clients.lines import tables_at, text_at
 from pytest_agentbench.agents.clients.program import KILLS
@@ -51,6 +51,12 @@ def false_start(init: Event, arm: Arm, grants: Grants) -> TrialError | None:
                 f"The MCP server {name!r} did not connect ({state}). Check that "
                 f"`{' '.join(server.command)}` runs, and list what it reads in the arm's readable.",
             )
+    if has_auto_memory(arm) and "memory_paths" not in init:
+        return TrialError(
+            "memory_failed",
+            "Claude Code started without its own memory. Check the workspace's "
+            ".claude/settings.json and this machine's managed settings.",
+        )
     offered = {tool_of(str(name)) for name in init.get("tools", ())}
     if missing := [tool for tool in grants.required if tool not in offered]:
         return TrialError(

@@ -1,18 +1,23 @@
 """Which of the client's tools an arm grants."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.workspaces.placing import place
 
 CORE = ("Bash", "Read", "Edit", "Write")
 EXTRA = ("Agent", "Skill", "NotebookEdit", "Monitor")
 WEB = ("WebFetch", "WebSearch")
 SHELLS = ("Bash", "Monitor", "PowerShell")
 FORMER_NAMES = {"Task": "Agent"}
+SETTINGS = ".claude/settings.json"
 ANYTHING = ("", "*)", ":*)", "**)")
 
 
@@ -69,12 +74,45 @@ class Grants:
 
 def held_back(workspace: Path) -> Grants:
     """Return the rules by which a workspace's own settings keep tools from a headless agent."""
+    permissions = _permissions(workspace)
+    return Grants((*_rules(permissions, "ask"), *_rules(permissions, "deny")), None)
+
+
+@contextmanager
+def keeping_permissions(folders: Sequence[Path]) -> Iterator[None]:
+    """Put back each folder's `permissions` if the block changes them. What it allows is added."""
+    before = {folder: _permissions(folder) for folder in folders}
+    yield
+    for folder, old in before.items():
+        new = _permissions(folder)
+        allowed = list(dict.fromkeys([*_rules(old, "allow"), *_rules(new, "allow")]))
+        wanted = old | ({"allow": allowed} if allowed else {})
+        if new not in (old, wanted):
+            text = json.dumps(_settings(folder) | {"permissions": wanted}, indent=2)
+            place(folder, SETTINGS, "file", [f"{text}\n".encode()])
+
+
+def has_auto_memory(arm: Arm) -> bool:
+    """Whether the client's own memory is on."""
+    return bool(arm.memory and arm.memory.auto)
+
+
+def _settings(folder: Path) -> dict[str, Any]:
     try:
-        permissions = json.loads(read_text(workspace / ".claude" / "settings.json"))["permissions"]
-        rules = [*permissions.get("ask", ()), *permissions.get("deny", ())]
-    except (BadInput, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        rules = []
-    return Grants(tuple(rule for rule in rules if isinstance(rule, str)), None)
+        settings = json.loads(read_text(folder / SETTINGS))
+    except (BadInput, ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _permissions(folder: Path) -> dict[str, Any]:
+    permissions = _settings(folder).get("permissions")
+    return permissions if isinstance(permissions, dict) else {}
+
+
+def _rules(permissions: dict[str, Any], key: str) -> list[str]:
+    rules = permissions.get(key)
+    return [rule for rule in rules if isinstance(rule, str)] if isinstance(rules, list) else []
 
 
 def _covers(rule: str, tool: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pytest_agentbench.agents.claude_code.grants import Grants
+from pytest_agentbench.agents.claude_code.grants import Grants, has_auto_memory
 from pytest_agentbench.agents.clients import program
 from pytest_agentbench.agents.clients.home import install_skills
 from pytest_agentbench.agents.protocol import Assignment
@@ -15,6 +15,7 @@ from pytest_agentbench.values.text import storable
 DEFAULT_MODEL = "claude-sonnet-5-6"
 INSTALL = "npm install -g @anthropic-ai/claude-code"
 RETRIES = "CLAUDE_CODE_MAX_RETRIES"
+NO_AUTO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 OWN_RETRIES = 3
 """About four seconds of backoff: enough for a stray 529, and a dead API still shows at once."""
 INSTRUCTIONS = (
@@ -36,11 +37,13 @@ def launch(
     """Furnish the session's HOME and run the client to its end."""
     claude = program.find(assignment.conditions.environ, "claude", INSTALL)
     install_skills(assignment, ".claude")
-    settings = {
+    settings: dict[str, object] = {
         "claudeMdExcludes": _instructions_above(assignment.workspace),
         # Here they outrank the `env` of a workspace's own settings.
         "env": dict(routing or {}),
     }
+    if has_auto_memory(assignment.arm):
+        settings |= {"autoMemoryEnabled": True, "autoMemoryDirectory": assignment.places["store"]}
     argv = [
         *(str(claude), "--print", "--verbose", "--forward-subagent-text"),
         *("--input-format=stream-json", "--output-format=stream-json"),
@@ -101,9 +104,10 @@ def _variables(assignment: Assignment) -> dict[str, str]:
     defaults = {
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
-        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
         RETRIES: own_retries(assignment),
     }
+    if not has_auto_memory(arm):
+        defaults[NO_AUTO_MEMORY] = "1"
     if timeout := environ.get("API_TIMEOUT_MS"):
         defaults["API_TIMEOUT_MS"] = timeout
     if own_retries(assignment) == "0":

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_agentbench.agents.claude_code.grants import Grants
+from pytest_agentbench.agents.claude_code.grants import Grants, has_auto_memory
+from pytest_agentbench.agents.clients import memory
 from pytest_agentbench.agents.protocol import Assignment
 from pytest_agentbench.agents.scripted.messages import MessagesRequest
 from pytest_agentbench.agents.scripted.script import Call, Reply
@@ -34,6 +35,7 @@ class Rehearsal:
         self._solution = assignment.solution or Solution()
         self._edits = edits(self._solution, assignment.start)
         self._calls = list(self._plan())
+        self._told = ""
         if missing := {call.name for call in self._calls if not grants.offers(call.name)}:
             raise TrialError(
                 "rehearsal",
@@ -42,6 +44,9 @@ class Rehearsal:
             )
 
     def __call__(self, request: MessagesRequest) -> Reply:
+        # The client's own memory must come unasked, and any other in answer to a call.
+        if request.turn == 0 or not has_auto_memory(self._assignment.arm):
+            self._told += request.body.decode(errors="replace")
         if self._calls and request.turn == 0:
             return Reply(calls=self._calls)
         return Reply(self._solution.answer or "Done.")
@@ -57,6 +62,7 @@ class Rehearsal:
         if len(transcript.calls) < len(self._calls):
             made = f"{len(transcript.calls)} of the rehearsal's {len(self._calls)}"
             raise TrialError("rehearsal", f"Claude Code made only {made} tool calls.")
+        memory.confirm_carried(self._assignment, self._told)
         if self._solution.script is not None:
             return
         for path, edit in self._edits.items():
@@ -72,10 +78,23 @@ class Rehearsal:
             yield from (Call("Skill", {"skill": name}) for name in names)
         if self._grants.outright("Bash"):
             yield _shell(PROBE)
+        yield from self._remembering()
         for number, (path, edit) in enumerate(self._edits.items()):
             yield from self._by_file_tools(path, edit) or [self._by_shell(path, edit, number)]
         if self._solution.script:
             yield _shell(self._solution.script)
+
+    def _remembering(self) -> Iterator[Call]:
+        if has_auto_memory(self._assignment.arm):
+            index = Path(self._assignment.places["store"], "MEMORY.md")
+            old = _text(_content(index))
+            if old is not None:
+                yield Call("Read", {"file_path": str(index)})
+            text = f"{old or ''}- {memory.note_of(self._assignment.session)}\n"
+            yield Call("Write", {"file_path": str(index), "content": text})
+            return
+        for use in memory.rehearsed_uses(self._assignment):
+            yield Call(use.tool, use.input) if use.tool else _shell(use.run or "")
 
     def _by_file_tools(self, path: str, edit: Edit) -> list[Call]:
         file, offers = self._assignment.workspace / path, self._grants.offers

@@ -25,6 +25,7 @@ class Codex(Agent):
     name = "codex"
     settings = frozenset(
         {"model", "effort", "system_prompts", "skills", "mcp_servers", "base_url", "max_cost_usd"}
+        | {"memory"}
     )
     installs_skills = True
     default_model = DEFAULT_MODEL

@@ -30,8 +30,8 @@ def launch(assignment: Assignment, *, port: int, token: str) -> Finished:
         why = "Codex looks for installed skills in HOME, which in this case is the image's."
         raise TrialSkipped(UNSUPPORTED, why, retryable=False)
     own, temp = assignment.home / OWN_FOLDER, assignment.home / "tmp"
-    own.mkdir()
-    temp.mkdir()
+    own.mkdir(exist_ok=True)
+    temp.mkdir(exist_ok=True)
     config = config_toml(assignment, f"http://127.0.0.1:{port}")
     (own / "config.toml").write_text(config, encoding="utf-8")
     install_skills(assignment, SKILLS_FOLDER)

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_agentbench.agents.clients import memory
 from pytest_agentbench.agents.codex.launch import SKILLS_FOLDER
 from pytest_agentbench.agents.codex.session_log import SCRIPT
 from pytest_agentbench.agents.codex.stream import PATCH, SHELL
@@ -38,8 +39,10 @@ class Rehearsal:
         self._edits = edits(self._solution, assignment.start)
         self._plan = list(self._planned())
         self._made = 0
+        self._told = ""
 
     def __call__(self, request: ResponsesRequest) -> Reply:
+        self._told = request.body.decode(errors="replace")
         scripts = SCRIPT in request.tools
         # Below the client's heading comes the command's own output, which could say anything.
         heading = "".join(request.results[-1:]).partition("Output:")[0]
@@ -55,6 +58,8 @@ class Rehearsal:
             return Reply(calls=[Call(SCRIPT, _script(tool, text))])
         if tool == SHELL:
             return use(SHELL, cmd=text, yield_time_ms=WAIT_MS)
+        if tool != PATCH:
+            return Reply(calls=[Call(tool, text)])
         if PATCH in request.tools:
             return Reply(calls=[Call(PATCH, text)])
         # A model that the client does not know has to patch through its shell.
@@ -68,10 +73,12 @@ class Rehearsal:
                 what = clipped(call.command or str(call.input.get("input", "")), 200)
                 detail = f"{call.name} {how} in the rehearsal ({what}): {clipped(call.output, 600)}"
                 raise TrialError("rehearsal", printable(detail))
-        made = sum(call.name in (SHELL, PATCH) for call in transcript.calls)
+        planned = {tool for tool, _ in self._plan} | {PATCH}
+        made = sum(call.name in planned for call in transcript.calls)
         if made < len(self._plan):
             share = f"{made} of the rehearsal's {len(self._plan)}"
             raise TrialError("rehearsal", f"Codex made only {share} tool calls.")
+        memory.confirm_carried(self._assignment, self._told)
         if self._solution.script is not None:
             return
         for path, edit in self._edits.items():
@@ -89,6 +96,8 @@ class Rehearsal:
             file = self._assignment.home / SKILLS_FOLDER / "skills" / skill.name / "SKILL.md"
             yield SHELL, f"cat {shlex.quote(str(file))}"
         yield SHELL, PROBE
+        for each in memory.rehearsed_uses(self._assignment):
+            yield (each.tool, json.dumps(each.input)) if each.tool else (SHELL, each.run or "")
         for number, (path, edit) in enumerate(self._edits.items()):
             patch = self._patch(path, edit)
             yield (PATCH, patch) if patch else (SHELL, self._command(path, edit, number))
@@ -131,6 +140,8 @@ def _script(tool: str, text: str) -> str:
     """Return the JavaScript that uses a tool and waits for its end."""
     if tool == PATCH:
         return f"await tools.{PATCH}({json.dumps(text)});"
+    if tool != SHELL:
+        return f"text(JSON.stringify(await tools.{tool.replace('-', '_')}({text})));"
     return (
         f"let run = await tools.{SHELL}({json.dumps({'cmd': text, 'yield_time_ms': WAIT_MS})});\n"
         "text(run.output);\n"
