@@ -63,7 +63,7 @@ def _merged(parent: Table, child: Table) -> Table:
     for key in ("files", "env", "mcp_servers", "options"):
         if key in parent and key in child:
             merged[key] = {**parent[key], **child[key]}
-    if parent.get("memory") and child.get("memory"):
+    if None not in (parent.get("memory"), child.get("memory")):
         tables = (key for key in _MEMORY_TABLES if key in parent["memory"].keys() & child["memory"])
         both = {key: {**parent["memory"][key], **child["memory"][key]} for key in tables}
         merged["memory"] = {**parent["memory"], **child["memory"], **both}

@@ -32,6 +32,9 @@ def check_memory(arm: Arm, agent: Agent, kind: Kind[Any], case: Case, where: str
             raise BadInput(f"{where}.{key}: unknown server {server_name!r}. {known}")
     if memory.remember and memory.remember.given({"text": ""}) == memory.remember:
         raise BadInput(f"{where}.remember: it must have {{text}} where the entry goes.")
+    for step, signs in memory.steps.items():
+        for sign in signs:
+            _check_sign(sign, f"{where}.steps.{step}")
     if both := memory.steps.keys() & memory.checks.keys():
         raise BadInput(f"{where}.checks: {min(both)!r} is also the name of one of its `steps`.")
     if kind.blueprint(case):
@@ -41,3 +44,14 @@ def check_memory(arm: Arm, agent: Agent, kind: Kind[Any], case: Case, where: str
             f"{where}: {case.id} has pre-seeded memory, which this tool would never be given. "
             "Add `remember` or `seed`."
         )
+
+
+def _check_sign(sign: str, where: str) -> None:
+    from pytest_agentbench.values.shell.matching import Query
+
+    try:
+        Query.of(sign, None, None, "/")
+    except BadInput:
+        raise BadInput(
+            f"{where}: {sign!r} is neither one simple command nor a tool's name and some words."
+        ) from None

@@ -13,6 +13,7 @@ from pytest_agentbench.plugin.collection import keep_only
 from pytest_agentbench.plugin.running import trial
 from pytest_agentbench.plugin.state import TRIAL, trial_of
 from pytest_agentbench.values.case import Case
+from pytest_agentbench.trials.memory_proof import prove_memory
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.plan import Plan
 from pytest_agentbench.values.record import TrialKey
@@ -102,6 +103,9 @@ class Selection:
             plan = planner.plan(
                 self._of_all_shards if planner.request.shard else [*trials.values()]
             )
-            return Proposal(planner.readied(plan, [*trials.values()]), keys)
+            readied = planner.readied(plan, [*trials.values()])
+            if not (planner.request.regrade or self._config.option.collectonly):
+                prove_memory(planner, [*trials.values()])
+            return Proposal(readied, keys)
         except BadInput as problem:
             return Proposal(plan, keys, str(problem))

@@ -20,6 +20,7 @@ from pytest_agentbench.trials.housing import Housing, forget_unobserved
 from pytest_agentbench.trials.interrupts import uninterrupted
 from pytest_agentbench.trials.link import Link
 from pytest_agentbench.trials.provision import Setup, emptied, equipped, provision
+from pytest_agentbench.trials.remembering import Remembering
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import APART, INTERRUPTED, Attempt, Retry, Session
 from pytest_agentbench.values.case import Solution
@@ -30,6 +31,7 @@ from pytest_agentbench.values.text import storable
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.workspaces.apart import empty_tree
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
+from pytest_agentbench.workspaces.memory.tool import Tool
 from pytest_agentbench.workspaces.worktree import Worktree
 
 MAX_PAUSE_S = 600
@@ -88,6 +90,17 @@ class Conductor:
     def options(self) -> Value:
         """The arm's `options`, as an instance of the kind's `options_model`."""
         return self._trial.experiment.kind.options_model.model_validate(self._arm.options)
+
+    @cached_property
+    def remembering(self) -> Remembering | None:
+        """The arm's memory, if it has one."""
+        if self._arm.memory is None:
+            return None
+        case, environ = self._trial.case, self._conditions.environ
+        workspace = self._scratch / "work" / next(iter(self._starts))
+        arm = equipped(self._arm, self._dependencies, workspace)
+        tool = Tool(arm, self.sandbox, environ, case.image, self._scratch, workspace)
+        return Remembering(tool, self._agent, self._trial.experiment.kind.seed(case), self._journal)
 
     def check_applies(self) -> None:
         """Skip the trial for good if its arm has no way to work on its case."""
@@ -170,6 +183,8 @@ class Conductor:
         worktrees = self._provisioned() if apart is None else self._set_apart(apart)
         calls: list[Spend] = []
         assignment = self._assignment(number, prompt, worktrees, calls)
+        if remembering := self.remembering if apart is None else None:
+            assignment = remembering.handed_to(assignment)
         if commit:
             self._setup(self._arm).commit(assignment.workspace, commit)
         retries = self.attempt.retries
@@ -200,9 +215,12 @@ class Conductor:
                 spend=Spend(cost_usd=0) if self._agent.free else total_spend(calls),
                 duration_s=round(duration_s, 3),
                 snapshots=self._housing.noted_in(snapshots) if self._housing else snapshots,
+                memory=remembering.left() if remembering else None,
             )
             journal.save(sessions=(*self.attempt.sessions, session), retries=retries)
             journal.keep_logs(assignment.logs, f"session-{number}")
+        if remembering:
+            remembering.review()
         if apart is None:
             self._worktrees = worktrees
 
@@ -210,6 +228,8 @@ class Conductor:
         self, number: int, prompt: str, worktrees: Mapping[str, Worktree], calls: list[Spend]
     ) -> Assignment:
         trial, arm, apart = self._trial, self._arm, APART in worktrees
+        if self.remembering:
+            arm = arm.model_copy(update={"memory": None}) if apart else self.remembering.tool.arm
 
         def filled(templates: Mapping[str, str]) -> list[str]:
             variables = {"case": trial.case, "trial": trial.number, "session": number}
@@ -250,7 +270,9 @@ class Conductor:
             root, dependencies = self._scratch / "work", self._dependencies
             arm = equipped(self._arm, dependencies, root / next(iter(self._starts)))
             setup = self._setup(arm)
-            self._worktrees = provision(root, self._starts, arm, self._journal, setup, dependencies)
+            self._worktrees = provision(
+                root, self._starts, arm, self._journal, setup, dependencies, self.remembering
+            )
         return self._worktrees
 
     def _set_apart(self, files: Mapping[str, bytes]) -> dict[str, Worktree]:

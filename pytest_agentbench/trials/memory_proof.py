@@ -25,11 +25,13 @@ from pytest_agentbench.workspaces.trees import changes_between, read_tree
 
 def prove_memory(planner: Planner, trials: Sequence[Trial]) -> None:
     """Try each memory arm's tool as its trials will have it, or raise `BadInput`."""
-    # A case with a seed tries more of the tool, so it stands for the arm if there is one.
-    by_seed = sorted(trials, key=lambda each: len(each.experiment.kind.seed(each.case).entries))
-    arms = [
-        (t, planner.arm_of(t)) for t in {(t.key.experiment, t.arm): t for t in by_seed}.values()
-    ]
+    per_arm: dict[tuple[str, str], Trial] = {}
+    for trial in {trial.key[:3]: trial for trial in trials}.values():
+        # A case with a seed tries more of the tool, so it stands for the arm if there is one.
+        key, kind = (trial.key.experiment, trial.arm), trial.experiment.kind
+        if key not in per_arm or kind.seed(trial.case).entries:
+            per_arm[key] = trial
+    arms = [(trial, planner.arm_of(trial)) for trial in per_arm.values()]
     for trial, resolved in arms:
         if resolved.arm.memory is None:
             continue

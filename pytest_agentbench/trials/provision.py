@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_agentbench.agents.protocol import ending_of
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.store.journal import Journal
+from pytest_agentbench.trials.remembering import Remembering
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
@@ -36,17 +37,25 @@ def provision(
     journal: Journal,
     setup: "Setup",
     dependencies: Dependencies | None = None,
+    remembering: Remembering | None = None,
 ) -> dict[str, Worktree]:
-    """Make each workspace under `root`. Dependencies, the arm's files and setup go to the first."""
+    """Make each workspace under `root`. Dependencies and the arm's own things go to the first."""
     emptied(root)
     attempt, mask = journal.attempt, journal.mask
     last = attempt.last_shared.snapshots if attempt.last_shared else {}
     worktrees = {}
     for index, (name, start) in enumerate(starts.items()):
-        supplied = None if index else dependencies
+        supplied, memory = (None, None) if index else (dependencies, remembering)
+        kept = memory.tool.memory.keeps_in_workspace if memory else ()
         if snapshot := last.get(name):
             worktree = Worktree.restore(
-                root / name, start, attempt.blobs, snapshot, mask=mask, dependencies=supplied
+                root / name,
+                start,
+                attempt.blobs,
+                snapshot,
+                mask=mask,
+                dependencies=supplied,
+                kept=kept,
             )
         else:
             worktree = Worktree.create(
@@ -58,6 +67,8 @@ def provision(
                 setup=setup if arm.setup and not index else None,
                 mask=mask,
                 dependencies=supplied,
+                tooling=memory.set_up if memory else None,
+                kept=kept,
             )
         worktrees[name] = worktree
     return worktrees

@@ -1,5 +1,6 @@
 """A trial's memory: set up once, handed to each session, and saved with it."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,7 @@ class Remembering:
         if store.overflow:
             raise TrialError("setup_failed", f"The memory tool's setup left {store.overflow}.")
         self._journal.save(memory=store)
+        self.tool.clear()
 
     def handed_to(self, assignment: Assignment) -> Assignment:
         """Put in place what the next session remembers, and let its agent use that."""
@@ -83,6 +85,8 @@ class Remembering:
         }
         reviewed = session.model_copy(update={"memory": session.memory.model_copy(update=seen)})
         self._journal.save(sessions=(*earlier, reviewed))
+        # Between sessions a kind may look at the workspace, and must find only the agent's work.
+        self.tool.clear()
 
     def _succeeds(self, script: str) -> bool | None:
         try:
@@ -104,4 +108,4 @@ def taken(signs: Sequence[str], transcript: Transcript, places: Mapping[str, str
         calls = (call for call in transcript.calls if call.name == name and call.status == "ok")
         if any(text in " ".join(map(str, call.input.values())) for call in calls):
             return True
-    return any(transcript.ran(sign, if_unsure=False) for sign in signs)
+    return any(transcript.ran(filled(s, places, shlex.quote), if_unsure=False) for s in signs)

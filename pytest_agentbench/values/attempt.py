@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from pytest_agentbench.values.memory import Recollection, Store
 from pytest_agentbench.values.snapshot import Snapshot
 from pytest_agentbench.values.spend import Spend
 from pytest_agentbench.values.transcript import Transcript
@@ -54,6 +55,7 @@ class Session(Work):
     duration_s: float = 0
     snapshots: dict[str, Snapshot]
     """Each workspace by name; the agent started in the first."""
+    memory: Recollection | None = None
 
 
 class Retry(Value):
@@ -70,6 +72,8 @@ class Attempt(Value):
     sessions: tuple[Session, ...] = ()
     observed: dict[str, JsonValue] = {}
     """What the kind noted between sessions, by name."""
+    memory: Store | None = None
+    """What the arm's memory tool had, its HOME included, once it was set up."""
     retries: tuple[Retry, ...] = ()
     complete: bool = False
     """Whether the kind has driven its last session."""

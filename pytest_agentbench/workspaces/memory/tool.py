@@ -49,7 +49,6 @@ class Tool:
 
     def set_up(self, seed: Seed) -> None:
         """Make the tool ready in a new workspace and an empty HOME, and give it the seed."""
-        self.clear(workspace=False)
         # A seed may say what the agent is expected to capture, so no session can read it.
         (file := self._root / "seed.json").write_text(seed.model_dump_json(indent=1), "utf-8")
         setting = self.setting()
