@@ -35,7 +35,12 @@ class Experiment:
         self.name = name
         self.folder = folder
         self.kind = kind
-        self.settings = settings
+        declared = {
+            name: getattr(settings.design, name) for name in settings.design.model_fields_set
+        }
+        self.settings = settings.model_copy(
+            update={"design": kind.design.model_copy(update=declared)}
+        )
         self.where = where
         """Its file, for messages."""
         self.function: Path | None = None

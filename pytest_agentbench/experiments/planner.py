@@ -81,6 +81,8 @@ class Planner:
         for trial in {trial.key[:3]: trial for trial in trials}.values():
             arms = () if request.regrade else [self.arm_of(trial)]
             preflight.check_live(trial.experiment, trial.case, arms, request)
+        cases = {t.case.file: t for t in trials if not t.experiment.function}.values()
+        caveats = [line for t in cases for line in t.experiment.kind.caveats(t.case)]
         drift = [
             change
             for experiment in experiments.values()
@@ -109,7 +111,7 @@ class Planner:
             drift=tuple(dict.fromkeys(drift)),
             last_failed=request.last_failed,
             shards=_shards(request.shard, whole) if request.shard and whole else None,
-            warnings=() if stored else tuple(self._warnings(whole, experiments)),
+            warnings=() if stored else (*caveats, *self._warnings(whole, experiments)),
             experiments=tuple(sealed),
         )
 
@@ -133,6 +135,12 @@ class Planner:
         warnings = [*plan.warnings, *([warning] if warning else [])]
         if any(isinstance(each, Blueprint) and each.network for each in images):
             warnings.append("Cases with `network = true` give the network to every arm.")
+        remembers = (t.experiment.arms[t.arm].memory for t in one_per_arm.values())
+        if not (self._sandbox.contains or self.request.regrade) and any(remembers):
+            warnings.append(
+                "With no sandbox, any arm can carry things between sessions outside its workspace, "
+                "and reach another's memory."
+            )
         if images - {None} and self._sandbox.name != Container.name:
             warnings.append("Cases name an image, which only --bench-sandbox=container uses.")
         return plan.model_copy(

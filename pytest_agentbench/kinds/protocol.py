@@ -1,7 +1,7 @@
 """The contract between a kind of experiment and the spine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -13,6 +13,7 @@ from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.census import Census
+from pytest_agentbench.values.design import Design
 from pytest_agentbench.values.exhibit import Exhibit
 from pytest_agentbench.values.memory import Seed
 from pytest_agentbench.values.role import Role
@@ -97,6 +98,8 @@ class Kind(ABC, Generic[C]):
     """Built-in arms of its own, as they would be written in `experiment.toml`."""
     options_model: ClassVar[type[Value]] = NoOptions
     """What an arm may set under `options`. Every field needs a default, for the controls."""
+    design: ClassVar[Design] = Design()
+    """What an experiment's `design` says where its file is silent, such as the primary metric."""
     exhibits: ClassVar[tuple[Exhibit, ...]] = ()
     """Its own tables, plots and lists, which reports fill from the `rows` of its verdicts."""
     census: ClassVar[Census | None] = None
@@ -115,6 +118,10 @@ class Kind(ABC, Generic[C]):
     def validate(self, case: C) -> None:
         """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
         return
+
+    def caveats(self, case: C) -> Iterable[str]:
+        """Return what a run is to say of a case, or raise `BadInput` if it is not fit to run."""
+        return ()
 
     def role(self, case: C) -> Role | None:
         """Return a case's role, if lift is to be asked of each case and a null is to check it."""

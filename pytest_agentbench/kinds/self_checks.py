@@ -8,11 +8,11 @@ from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.errors import BadInput, nearest
 
 
-def passes(solution: Solution) -> SelfCheck:
-    """Return the proof that a solution passes every check."""
+def passes(solution: Solution, *later: Solution) -> SelfCheck:
+    """Return the proof that a solution, and those of any later sessions, pass every check."""
 
     def prove(prover: Prover) -> str | None:
-        failure = prover.verdict(solution).first_failure
+        failure = prover.verdict(solution, *later).first_failure
         if failure is None:
             return None
         return f"It should pass, but fails on {failure.name}: {failure.detail}"

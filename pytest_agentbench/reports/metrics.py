@@ -14,6 +14,8 @@ PASS_RATE = "pass_rate"
 COST = "cost_usd"
 EFFORT = (COST, "tokens", "duration_s", "turns")
 """What a trial takes. Less is better, and two arms are compared by a ratio."""
+_PER_POINT = ("cost_per_point", "tokens_per_point")
+"""What a kind may report of effort for each point scored. It is compared as effort is."""
 _ALIASES = {"cost": COST, "time": "duration_s", "duration": "duration_s"}
 _LARGEST = 1e100
 """Beyond this a square overflows, and one absurd score would cost the run its report."""
@@ -85,7 +87,7 @@ def metric_named(name: str, design: Design, arms: Iterable[Trials]) -> Metric:
         return PASSING
     values = [record.metrics[name] for record in _judged(arms) if name in record.metrics]
     source = name if values else _ALIASES.get(name, name)
-    if source in EFFORT:
+    if source in EFFORT or source in _PER_POINT:
         return Metric(name, source, "ratio", lower_is_better=True)
     scale: Scale = "score" if all(0 <= value <= 1 for value in values) else "difference"
     return Metric(name, name, scale, name in design.lower_is_better)
