@@ -1,0 +1,2 @@
+def fare(ride):
+    return 100 + 15 * ride.minutes

@@ -1,0 +1,73 @@
+"""A workspace's files as text, for assertions and patterns to read."""
+
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_agentbench.kinds.retention.comments import without_comments
+from pytest_agentbench.kinds.task.patterns import search
+from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.loading import MAX_FILE_BYTES, decode
+from pytest_agentbench.workspaces.trees import walk
+
+_INSTALLED = re.compile(r"(^|/)(node_modules|site-packages|\.?venv)/")
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
+_GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*,[^{}]*\}|.", re.DOTALL)
+
+
+def is_own(path: str) -> bool:
+    """Whether a path is the project's own, and not part of an installed package."""
+    return not _INSTALLED.search(path)
+
+
+def matching(glob: str, paths: Iterable[str]) -> list[str]:
+    """Return the paths that a glob matches whole. Brackets are plain, as in `app/[id]/page.tsx`."""
+    expression = rf"(?s)\A{_expression(glob)}\Z"
+    return [path for path in paths if search(expression, path) is not None]
+
+
+def _expression(glob: str) -> str:
+    def translated(token: re.Match[str]) -> str:
+        if token[0].startswith("{") and len(token[0]) > 1:
+            return f"(?:{'|'.join(map(_expression, token[0][1:-1].split(',')))})"
+        return _WILDCARDS.get(token[0], re.escape(token[0]))
+
+    return _GLOB_TOKEN.sub(translated, glob)
+
+
+class Files:
+    """The project's own ordinary files in a folder. No link is followed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._texts: dict[tuple[str, bool], str] = {}
+        ordinary = (path for path, status in walk(folder) if stat.S_ISREG(status.st_mode))
+        self.paths = sorted(filter(is_own, ordinary))
+
+    def text(self, path: str, *, ignore_comments: bool = False) -> str:
+        """Return a file's text, whatever its encoding and line ends."""
+        key = (path, ignore_comments)
+        if key not in self._texts:
+            text = self.text(path) if ignore_comments else _text_of(self._folder / path)
+            is_read_as_code = ignore_comments and len(text) <= MAX_FILE_BYTES
+            self._texts[key] = without_comments(path, text) if is_read_as_code else text
+        return self._texts[key]
+
+    def holding(self, patterns: Iterable[str], *, ignore_comments: bool = False) -> set[str]:
+        """Return the patterns that some path or file has in it, in upper or lower case."""
+        sought, found = set(patterns), set[str]()
+        for path in self.paths:
+            if missing := sought - found:
+                text = f"{path}\n{self.text(path, ignore_comments=ignore_comments)}".casefold()
+                found |= {pattern for pattern in missing if pattern.casefold() in text}
+        return found
+
+
+def _text_of(file: Path) -> str:
+    raw = file.read_bytes()
+    if len(raw) <= MAX_FILE_BYTES:
+        with suppress(BadInput):
+            return decode(raw, file)
+    return raw.decode(errors="replace")
