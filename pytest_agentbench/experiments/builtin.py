@@ -15,6 +15,7 @@ from pytest_agentbench.kinds.harbor.kind import Harbor
 from pytest_agentbench.kinds.isolation.kind import Isolation
 from pytest_agentbench.kinds.protocol import Kind
 from pytest_agentbench.kinds.refactoring.kind import Refactoring
+from pytest_agentbench.kinds.retention.kind import Retention
 from pytest_agentbench.kinds.task.kind import Task
 from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
 from pytest_agentbench.sandboxes.container import Container
@@ -47,7 +48,7 @@ ARMS: Mapping[str, Mapping[str, Any]] = {
 
 def pytest_agentbench_kinds() -> Iterable[Kind[Any]]:
     """Register our kinds."""
-    return [Task(), Refactoring(), Harbor(), Isolation()]
+    return [Task(), Refactoring(), Harbor(), Isolation(), Retention()]
 
 
 def pytest_agentbench_agents() -> Iterable[Agent]:
