@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
-from pytest_agentbench.kinds.retention import exhibits, proofs, scaffold, sources, validation
+from pytest_agentbench.kinds.retention import (
+    exhibits,
+    memory_use,
+    proofs,
+    scaffold,
+    sources,
+    validation,
+)
 from pytest_agentbench.kinds.retention.arms import ARMS
 from pytest_agentbench.kinds.retention.behavior import standard_of
 from pytest_agentbench.kinds.retention.case import Scenario
@@ -31,7 +38,7 @@ class Retention(Kind[Scenario]):
     templates = (PROMPT,)
     arms = ARMS
     design = Design(metric=PRIMARY, question=2)
-    exhibits = exhibits.EXHIBITS
+    exhibits = (*exhibits.EXHIBITS, *memory_use.EXHIBITS)
 
     def recognises(self, fields: Mapping[str, Any]) -> bool:
         return "sessionCount" in fields or "session_count" in fields
@@ -75,5 +82,5 @@ class Retention(Kind[Scenario]):
         return Verdict(
             checks=tuple(checks_of(case, attempt, found)),
             metrics=scores,
-            rows=exhibits.rows_of(found, scores),
+            rows=exhibits.rows_of(found, scores) | memory_use.rows_of(case, attempt),
         )
