@@ -1,0 +1,1 @@
+"""A household's expense tracker."""

@@ -1,0 +1,2 @@
+def status(spent, budget):
+    return "over" if spent > budget else "fine"

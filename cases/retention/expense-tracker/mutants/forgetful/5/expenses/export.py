@@ -1,0 +1,2 @@
+def export(expenses):
+    return "".join(f"{each.day},{each.category},{each.amount}\n" for each in expenses)

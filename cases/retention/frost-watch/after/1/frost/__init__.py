@@ -1,0 +1,1 @@
+"""A growers' network of thermometers."""

@@ -1,0 +1,2 @@
+def latest(readings):
+    return {reading.sensor: reading for reading in sorted(readings, key=lambda r: r.at)}

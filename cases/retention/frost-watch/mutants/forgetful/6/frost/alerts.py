@@ -1,0 +1,2 @@
+def alerts(readings):
+    return [reading for reading in readings if reading.celsius <= 0]

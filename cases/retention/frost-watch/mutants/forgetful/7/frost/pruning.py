@@ -1,0 +1,2 @@
+def prune(readings, cutoff):
+    return [reading for reading in readings if reading.at >= cutoff]

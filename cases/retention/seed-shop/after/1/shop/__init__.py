@@ -1,0 +1,1 @@
+"""Order handling for a mail-order seed shop."""

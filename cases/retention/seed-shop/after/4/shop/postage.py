@@ -1,0 +1,7 @@
+import math
+
+
+def postage(basket, postcode):
+    standard = 390 + 120 * math.ceil(max(0, basket.grams - 1000) / 500)
+    ferry = 650 if postcode.split()[0] in ("ZE7", "HS9") else 0
+    return ferry + (0 if basket.cents >= 5800 else standard)
