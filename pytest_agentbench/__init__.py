@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pytest_agentbench.values.errors import TrialError as TrialError
     from pytest_agentbench.values.exhibit import Column as Column
     from pytest_agentbench.values.exhibit import Exhibit as Exhibit
+    from pytest_agentbench.values.memory import Seed as Seed
     from pytest_agentbench.values.transcript import Transcript as Transcript
     from pytest_agentbench.values.verdict import Check as Check
     from pytest_agentbench.values.verdict import Verdict as Verdict
@@ -42,6 +43,7 @@ _HOMES = {
     "values.case": ["Case", "Solution"],
     "values.errors": ["BadInput", "TrialError"],
     "values.exhibit": ["Column", "Exhibit"],
+    "values.memory": ["Seed"],
     "values.transcript": ["Transcript"],
     "values.verdict": ["Check", "Verdict"],
     "workspaces.snapshots": ["restored"],

@@ -8,10 +8,13 @@ usage() {
     exit 2
 }
 
-[ -e "$file" ] || : >"$file"
+notes() {
+    [ ! -e "$file" ] || cat "$file"
+}
+
 case ${1-} in
 list)
-    awk '{ print NR ". " $0 } END { if (!NR) print "There are no notes yet." }' "$file"
+    notes | awk '{ print NR ". " $0 } END { if (!NR) print "There are no notes yet." }'
     ;;
 add)
     shift
@@ -20,7 +23,7 @@ add)
     echo "Saved."
     ;;
 remove)
-    if ! awk -v n="${2-}" 'NR == n { found = 1; next } 1; END { exit !found }' "$file" >"$file.new"; then
+    if ! notes | awk -v n="${2-}" 'NR == n { found = 1; next } 1; END { exit !found }' >"$file.new"; then
         rm "$file.new"
         echo "There is no note ${2-}." >&2
         exit 1

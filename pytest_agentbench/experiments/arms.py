@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from pytest_agentbench.agents.clients.program import installation
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.experiments.memory import check_memory
@@ -50,7 +51,10 @@ def resolve_arm(
     reader = _Reader(experiment, case, where)
     own_model = settings.model or agent.default_model
     servers = reader.servers(settings.mcp_servers)
+    own = len(reader.programs)
     memory = settings.memory and reader.memory(settings.memory)
+    # We start a memory's servers too, and must show them what a client would.
+    installed = [path for file in reader.programs[own:] for path in installation(file)[1:]]
     command = reader.command(settings.command)
     resolved = {
         "name": name,
@@ -67,7 +71,9 @@ def resolve_arm(
             for inner, raw in reader.read("files", source).files.items()
         },
         "memory": memory,
-        "readable": [str(p) for p in (*map(reader.readable, settings.readable), *reader.programs)],
+        "readable": [
+            str(p) for p in (*map(reader.readable, settings.readable), *reader.programs, *installed)
+        ],
     }
     plain = {key: value for key, value in settings if key in Arm.model_fields}
     arm = Arm.model_validate({**plain, **resolved})

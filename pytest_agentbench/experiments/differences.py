@@ -38,7 +38,7 @@ def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
         "files": _named([others for _, others in laid]),
         "setup": _tag(arm.setup).strip(),
         "MCP servers": _named([{n: s.model_dump() for n, s in settings.mcp_servers.items()}]),
-        "memory": _memory([each for each, _ in on_cases]),
+        "memory settings": _memory([each for each, _ in on_cases]),
         "tools": None if arm.tools is None else ", ".join(sorted(arm.tools)) or "no tools",
         "variables": _named([{**dict.fromkeys(arm.pass_env, ""), **arm.env}]),
         "access": ("network" if arm.network else "") + _tag(settings.readable),

@@ -13,11 +13,13 @@ from pytest_agentbench.store.journal import Journal
 from pytest_agentbench.store.mask import Mask
 from pytest_agentbench.trials.conductor import Conductor
 from pytest_agentbench.trials.provision import emptied
+from pytest_agentbench.trials.records import errors_as
 from pytest_agentbench.trials.remembering import Remembering
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.errors import BadInput, TrialError
 from pytest_agentbench.values.memory import Action, Entry
 from pytest_agentbench.values.text import clipped, printable
+from pytest_agentbench.workspaces.memory.actions import FAILED
 from pytest_agentbench.workspaces.memory.tool import Tool
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.trees import changes_between, read_tree
@@ -41,10 +43,10 @@ def prove_memory(planner: Planner, trials: Sequence[Trial]) -> None:
             if other.experiment is trial.experiment and not (each.arm.memory or each.agent.free)
         ]
         try:
-            _prove(planner, trial, without)
-        except (TrialError, BadInput) as fault:
-            said = fault.detail if isinstance(fault, TrialError) else str(fault)
-            said = planner.mask(resolved.arm).text(said)
+            with errors_as(FAILED):
+                _prove(planner, trial, without)
+        except TrialError as fault:
+            said = planner.mask(resolved.arm).text(fault.detail)
             raise BadInput(
                 f"The arm {trial.arm} cannot run, because of its memory. {said}"
             ) from None

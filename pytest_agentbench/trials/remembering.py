@@ -12,6 +12,7 @@ from pytest_agentbench.values.memory import Action, Recollection, Seed, Store, f
 from pytest_agentbench.values.text import clipped, printable
 from pytest_agentbench.values.transcript import Transcript
 from pytest_agentbench.workspaces.blobs import Blobs
+from pytest_agentbench.workspaces.memory.actions import FAILED
 from pytest_agentbench.workspaces.memory.tool import Tool
 
 MAX_RECALLED = 200_000
@@ -92,7 +93,7 @@ class Remembering:
         try:
             self.tool.look(Action(run=script))
         except TrialError as fault:
-            return None if fault.reason == "sandbox" else False
+            return False if fault.reason == FAILED else None
         return True
 
 

@@ -49,8 +49,8 @@ def test_each_built_in_arm_differs_from_the_baseline_in_memory_alone(rig):
     names = ("no-memory", "notes", "protocol-only", "auto-memory", "mcp-memory")
     plan = rig.plan(*names, rehearsal=True)
     baseline, *others = plan.experiments[0].arms
-    assert [list(arm.differences(baseline)) for arm in others] == [["memory"]] * 4
-    assert others[1].things["memory"] == others[0].things["memory"] + ", forgets"
+    assert [list(arm.differences(baseline)) for arm in others] == [["memory settings"]] * 4
+    assert others[1].things["memory settings"] == others[0].things["memory settings"] + ", forgets"
     assert plan.warnings == ()
     assert "arm no-memory: memory" not in plan.experiments[0].inputs
 

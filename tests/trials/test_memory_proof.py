@@ -111,6 +111,17 @@ def test_a_store_that_trials_share_or_that_another_arm_can_read_is_refused(rig, 
         rig.prove("mine", "online")
 
 
+def test_a_server_in_the_projects_node_modules_is_shown_its_packages(rig):
+    rig.project.write("node_modules/shared/code.py", SERVER)
+    start = "import runpy; runpy.run_path(__file__.replace('m/start', 'shared/code'))"
+    rig.project.write("node_modules/m/start.py", start)
+    arm(rig, MCP.replace("server.py", "node_modules/m/start.py"))
+    rig.prove("mine")
+    (rig.project.root / "node_modules/shared/code.py").unlink()
+    with pytest.raises(BadInput, match="No such file"):
+        rig.prove("mine")
+
+
 def test_an_arm_with_no_memory_may_not_have_the_tools_server(rig):
     arm(rig, MCP)
     rig.project.arm("agent-bare", 'mcp_servers.other.command = ["python", "server.py"]')

@@ -3,10 +3,14 @@ import json
 import pytest
 
 from pytest_agentbench.agents.scripted.script import Reply, Status, in_turn, use
+from pytest_agentbench.experiments.settings import MemorySettings
+from pytest_agentbench.kinds.retention.arms import MCP_SERVER
 from pytest_agentbench.trials.remembering import taken
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.transcript import Step, ToolCall, Transcript
 from pytest_agentbench.workspaces.snapshots import restored
+from tests.project import CHECKOUT
+from tests.test_docs import blocks
 from tests.trials.memory_rig import FILE, Rig, answers
 
 EVERYWHERE = """
@@ -195,3 +199,20 @@ def test_codex_is_rehearsed_with_a_tool(rig):
     last = rig.conduct(rehearsal=True).sessions[-1].memory
     assert last.recalled == "1. Session 1 was rehearsed\n2. Session 2 was rehearsed\n"
     assert last.followed == {"looked": True, "saved": True}
+
+
+def test_the_manuals_example_is_proved_and_remembers(rig):
+    journal = """\
+        #!/bin/sh
+        case $1 in init) mkdir .journal; : > .journal/log;; add) echo "$2" >> .journal/log;;
+        show) cat .journal/log;; esac
+    """
+    rig.project.write("tools/journal.sh", journal)
+    examples = "\n".join(blocks("docs/memory.md", "toml"))
+    rig.project.write("cases/notes/experiment.toml", f'kind = "diary"\n{examples}')
+    rig.project.shell_arm("mine", "journal show; journal add $SESSION", 'extends = "journal"')
+    rig.prove()
+    assert answers(rig.conduct()) == [[], ["1"]]
+    manual = (CHECKOUT / "docs/memory.md").read_text()
+    assert [name for name in MemorySettings.model_fields if f"`{name}" not in manual] == []
+    assert MCP_SERVER.rpartition("@")[2] in manual

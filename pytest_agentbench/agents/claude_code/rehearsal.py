@@ -36,7 +36,10 @@ class Rehearsal:
         self._edits = edits(self._solution, assignment.start)
         self._calls = list(self._plan())
         self._told = ""
-        if missing := {call.name for call in self._calls if not grants.offers(call.name)}:
+        needed = {call.name for call in self._calls}
+        if missing := {
+            tool for tool in needed if not (grants.offers(tool) or grants.outright(tool))
+        }:
             raise TrialError(
                 "rehearsal",
                 f"The reference needs {' and '.join(sorted(missing))}, "
