@@ -34,7 +34,7 @@ class CommandAgent(Agent):
             )
         program = arm.command[0]
         path = f"{Path(sys.executable).parent}:{conditions.environ.get('PATH', '')}"
-        # A relative path is in the workspace, and `setup`, memory or an image may bring the program.
+        # A relative path is in the workspace, and `setup`, memory or an image may bring a program.
         knowable = program.startswith("/") or "/" not in program
         on_host = not arm.setup and "PATH" not in arm.env and conditions.sandbox.name != "container"
         if knowable and on_host and not arm.memory and not shutil.which(program, path=path):

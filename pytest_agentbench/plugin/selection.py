@@ -12,8 +12,8 @@ from pytest_agentbench.experiments.trial import Trial, cases_in_shard, in_order
 from pytest_agentbench.plugin.collection import keep_only
 from pytest_agentbench.plugin.running import trial
 from pytest_agentbench.plugin.state import TRIAL, trial_of
-from pytest_agentbench.values.case import Case
 from pytest_agentbench.trials.memory_proof import prove_memory
+from pytest_agentbench.values.case import Case
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.plan import Plan
 from pytest_agentbench.values.record import TrialKey

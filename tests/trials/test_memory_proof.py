@@ -97,7 +97,8 @@ def shared_store():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         Thread(target=server.serve_forever, args=[0.01]).start()
         port = server.server_address[1]
-        get = f'exec 3<>/dev/tcp/127.0.0.1/{port}; printf "GET /%s HTTP/1.0\\r\\n\\r\\n" "${{t// /_}}" >&3; cat <&3'
+        ask = r'printf "GET /%s HTTP/1.0\r\n\r\n" "${t// /_}" >&3; cat <&3'
+        get = f"exec 3<>/dev/tcp/127.0.0.1/{port}; {ask}"
         yield f"recall = {json.dumps(get)}\nremember = {json.dumps('t={text}; ' + get)}"
         server.shutdown()
 

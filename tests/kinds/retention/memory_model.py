@@ -67,7 +67,11 @@ class Literalist:
     def _saving(self, request, rules):
         for rule in rules:
             if "mcp__memory__create_entities" in request.tools:
-                entity = {"name": rule[:40], "entityType": "rule", "observations": [rule]}
+                entity = {
+                    "name": session_id(request) + rule[:40],
+                    "entityType": "rule",
+                    "observations": [rule],
+                }
                 yield Call("mcp__memory__create_entities", {"entities": [entity]})
             elif store := _own_store(request):
                 yield _bash(f"echo {shlex.quote(rule)} >> {store}/MEMORY.md")

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -53,31 +54,7 @@ def one_cache(tmp_path_factory):
         yield
 
 
-def run_against_the_literalist(project, *args):
-    """Run all the project's scenarios, and return the requests that the model was sent."""
-    plugins = pytest.PytestPluginManager()
-    plugins.add_hookspecs(hookspecs)
-    catalog = Catalog(Layout(project.root, [project.root / "cases"]), Registry(plugins))
-    cases = [catalog.load(file)[1] for file in project.root.glob("cases/*/*/case.toml")]
-    with ScriptedMessages(Literalist(*cases)) as server, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ANTHROPIC_BASE_URL", server.url)
-        patch.setenv("ANTHROPIC_API_KEY", KEY)
-        for name in ("PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT"):
-            patch.delenv(name, raising=False)
-        status = project.start("--bench-out=out", *args).wait()
-    assert status == 1, project.printed()
-    return server.requests
-
-
-def lifts(project):
-    return {(row["case"], row["arm"]): row for row in project.json("out/summary.json")["lifts"]}
-
-
-@pytest.fixture(scope="module")
-def ran(tmp_path_factory):
-    """A short experiment, run on two workers."""
-    root, outside = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("outside")
-    project = Project(SimpleNamespace(path=root), outside)
+def write_short_scenarios(project):
     files = {
         "experiment.toml": 'kind = "retention"\nbaseline = "no-memory"',
         "greeting/case.toml": HEADLINE,
@@ -89,10 +66,31 @@ def ran(tmp_path_factory):
     }
     for path, text in files.items():
         project.write(f"cases/short/{path}", text)
-    arms = f"--arms={','.join(ARMS)}"
-    # Only the server's arm has a second trial, which the other worker is free to take.
-    chosen = "not -2 or greeting-mcp-memory"
-    project.requests = run_against_the_literalist(project, arms, "--runs=2", "-n2", "-k", chosen)
+
+
+def literalist_for(project):
+    plugins = pytest.PytestPluginManager()
+    plugins.add_hookspecs(hookspecs)
+    catalog = Catalog(Layout(project.root, [project.root / "cases"]), Registry(plugins))
+    return Literalist(*(catalog.load(file)[1] for file in project.root.glob("cases/*/*/case.toml")))
+
+
+def lifts(project):
+    return {(row["case"], row["arm"]): row for row in project.json("out/summary.json")["lifts"]}
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    """A project in which every arm has had one trial of each short scenario."""
+    root, outside = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("outside")
+    project = Project(SimpleNamespace(path=root), outside)
+    write_short_scenarios(project)
+    with ScriptedMessages(literalist_for(project)) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANTHROPIC_BASE_URL", server.url)
+        patch.setenv("ANTHROPIC_API_KEY", KEY)
+        status = project.start("--bench-out=out", f"--arms={','.join(ARMS)}").wait()
+    assert status == 1, project.printed()
+    project.requests = server.requests
     return project
 
 
@@ -106,15 +104,22 @@ def test_no_arm_has_lift_on_the_null(ran):
     assert {r["outcome"] for key, r in ran.records().items() if key[0] == "farewell"} == {"passed"}
 
 
-def test_trials_on_two_workers_never_see_each_others_memory(ran):
-    signers = [
-        set(re.findall(r"\(session ([\w-]+)\)", each.body.decode())) - {session_id(each)}
-        for each in ran.requests
-    ]
-    # Three trials remember, and the second session of each hears from one first session.
-    assert max(map(len, signers)) == 1
-    heard = {(session_id(r), *s) for r, s in zip(ran.requests, signers, strict=True) if s}
-    assert len(heard) == len({first for _, first in heard}) == 3
+def test_two_trials_that_run_at_once_never_see_each_others_memory(project, model):
+    write_short_scenarios(project)
+    literalist, both = literalist_for(project), threading.Barrier(2, timeout=300)
+
+    def in_step(request):
+        # No session ends before its twin has stored its rule, so each could see the other's.
+        if request.turn == 2:
+            both.wait()
+        return literalist(request)
+
+    server = model(in_step)
+    project.run("--arms=mcp-memory", "--runs=2", "-n2", "-k", "greeting").assert_outcomes(passed=2)
+    graphs = [each.results[0].text for each in server.requests if each.turn == 1]
+    signers = [re.findall(r"\(session ([\w-]+)\)", graph) for graph in graphs]
+    firsts = [[session_id(each)] for each in server.requests if each.turn == 2][:2]
+    assert sorted(signers) == sorted([[], [], *firsts])
 
 
 def test_the_baseline_is_offered_no_tool_and_finds_none(ran):
@@ -196,12 +201,13 @@ def test_a_server_that_never_starts_stops_the_run_before_any_trial(project, mode
 
 @pytest.mark.long
 @pytest.mark.timeout(3600)
-def test_the_shipped_headline_shows_lift_with_memory_alone_at_five_trials(project):
+def test_the_shipped_headline_shows_lift_with_memory_alone_at_five_trials(project, model):
     shipped, copy = CHECKOUT / "cases/retention", project.root / "cases/retention"
     for name in ("bike-hire", "rate-limiter"):
         shutil.copytree(shipped / name, copy / name)
     shutil.copy(shipped / "experiment.toml", copy)
-    run_against_the_literalist(project, f"--arms={','.join(ARMS)}", "-n2", "cases/retention")
+    model(literalist_for(project))
+    project.start("--bench-out=out", f"--arms={','.join(ARMS)}", "-n2", "cases/retention").wait()
     found = lifts(project)
     verdicts = [found["bike-hire", arm]["verdict"] for arm in ARMS[1:]]
     assert verdicts == ["inconclusive", "better", "better"]

@@ -15,12 +15,15 @@ EXPECTED = [
     {"kind": "component", "match": "Ledger"},
     {"kind": "goal"},
 ]
-CASE = Scenario.model_validate(
-    {
-        **{"id": "c", "kind": "retention", "file": Path("case.json"), "name": "C"},
-        **{"initialPrompt": "Begin.", "sessionCount": 2, "expectedJumboMemoryCaptures": EXPECTED},
-        "jumboPlan": {"preSeededMemory": [{"kind": "decision", "title": "Whole cents"}]},
-    }
+CASE = Scenario(
+    id="c",
+    kind="retention",
+    file=Path("case.json"),
+    name="C",
+    initial_prompt="Begin.",
+    session_count=2,
+    expected_jumbo_memory_captures=EXPECTED,
+    jumbo_plan={"preSeededMemory": [{"kind": "decision", "title": "Whole cents"}]},
 )
 
 
