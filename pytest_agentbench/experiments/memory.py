@@ -30,7 +30,7 @@ def check_memory(arm: Arm, agent: Agent, kind: Kind[Any], case: Case, where: str
         if action and action.target and (server_name := action.target[0]) not in memory.mcp_servers:
             known = nearest(server_name, memory.mcp_servers)
             raise BadInput(f"{where}.{key}: unknown server {server_name!r}. {known}")
-    if memory.remember and memory.remember.given({"text": ""}) == memory.remember:
+    if memory.remember and not memory.remember.takes("text"):
         raise BadInput(f"{where}.remember: it must have {{text}} where the entry goes.")
     for step, signs in memory.steps.items():
         for sign in signs:

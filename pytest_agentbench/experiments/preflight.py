@@ -74,6 +74,10 @@ def check_arm(resolved: ResolvedArm, conditions: Conditions, request: Request) -
     try:
         if conditions.rehearsal and not (agent.free or agent.rehearses):
             raise BadInput(f"The {agent.name} agent cannot be rehearsed.")
+        if conditions.rehearsal and arm.memory and arm.network:
+            raise BadInput(
+                "A memory tool with `network` could call a real model, so it cannot be rehearsed."
+            )
         unset = [name for name in arm.pass_env if name not in conditions.environ]
         if unset and not conditions.rehearsal:
             raise BadInput(f"pass_env: {', '.join(unset)} is not set.")

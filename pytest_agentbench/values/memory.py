@@ -64,8 +64,15 @@ class Action(Value):
 
     def storing(self, entry: Entry, places: Mapping[str, str]) -> "Action":
         """Return it as it stores one entry. An entry with no title goes by its first words."""
-        title = entry.title or " ".join(entry.text.split()[:10])
-        return self.given({**places, "kind": entry.kind, "title": title, "text": entry.text})
+        title, text = entry.title or " ".join(entry.text.split()[:10]), entry.text
+        # A title may be the very decision, so it is never dropped.
+        if entry.title not in text and not self.takes("title"):
+            text = f"{entry.title}: {text}"
+        return self.given({**places, "kind": entry.kind, "title": title, "text": text})
+
+    def takes(self, placeholder: str) -> bool:
+        """Whether it has a placeholder."""
+        return self.given({placeholder: ""}) != self
 
 
 class Store(Value):

@@ -38,6 +38,12 @@ def test_memory_that_could_not_work_is_refused(rig, arm, memory, said):
         rig.plan()
 
 
+def test_a_tool_that_could_spend_money_is_not_rehearsed(rig):
+    rig.project.arm("mine", 'extends = "notes"\nnetwork = true')
+    with pytest.raises(BadInput, match="could call a real model"):
+        rig.plan(rehearsal=True)
+
+
 def test_a_seed_is_never_dropped_in_silence(rig):
     rig.case(seed={"entries": [{"text": "Amounts are cents."}]})
     rig.shell_arm("true", 'recall = "true"')

@@ -93,10 +93,12 @@ def test_a_link_in_place_of_a_kept_folder_is_not_followed(rig):
 
 def test_entries_are_stored_as_text_whatever_they_hold(rig):
     text = """it's "$(touch x)" {store} `é`"""
-    rig.case(sessions=1, seed={"entries": [{"kind": "rule", "text": text}, {"text": "b"}]})
+    rig.case(
+        sessions=1, seed={"entries": [{"kind": "rule", "text": text}, {"title": "A", "text": "b"}]}
+    )
     rig.shell_arm("true", FILE.replace("{text}", "{kind}: {text}"))
     memory = rig.conduct().sessions[0].memory
-    assert (memory.recalled, memory.changed) == (f"rule: {text}\nnote: b\n", False)
+    assert (memory.recalled, memory.changed) == (f"rule: {text}\nnote: A: b\n", False)
 
 
 def test_seed_commands_get_the_whole_seed_and_the_agent_cannot_read_it(rig):
