@@ -1,4 +1,4 @@
-"""The kind's own plot and tables."""
+"""The kind's own plot, table and list."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,20 +20,21 @@ SCORES = Exhibit(
     note="Means over judged trials. A point is one percent of structural retention, and a trial "
     "with no point has no figure per point.",
     columns=(
-        Column(of=PRIMARY, header="Structural retention", how="share"),
-        Column(of=HELD_OUT_PASSED, header="Held-out tests", how="share"),
+        Column(of=PRIMARY, header="Structural", how="share"),
+        Column(of=HELD_OUT_PASSED, header="Tests", how="share"),
         Column(of="patterns_retained", header="Patterns", how="share"),
         Column(of="disruption_recovery", header="Recovery", how="share"),
-        Column(of="file_accuracy", header="File accuracy", how="share"),
-        Column(of="tokens_per_point", header="Tokens per point"),
-        Column(of="cost_per_point", header="Dollars per point"),
+        Column(of="file_accuracy", header="Files", how="share"),
+        Column(of="tokens_per_point", header="Tokens/pt"),
+        Column(of="cost_per_point", header="$/pt"),
     ),
 )
 UNMET = Exhibit(
     name="unmet_assertions",
     title="Assertions that were not met",
-    by=("case", "session", "assertion", "arm"),
-    columns=(Column(of="trials", header="Trials", how="sum"),),
+    form="list",
+    by=("case", "arm", "assertion"),
+    columns=(Column(of="fault", header="Why", how="code"),),
 )
 EXHIBITS = (BY_SESSION, SCORES, UNMET)
 
@@ -48,7 +49,7 @@ def rows_of(found: Sequence[Findings], scores: Mapping[str, float]) -> Rows:
         ),
         SCORES.name: (dict(scores),),
         UNMET.name: tuple(
-            {"session": each.session, "assertion": name, "trials": 1}
+            {"assertion": f"{name} (session {each.session})", "fault": fault}
             for each in found
             for name, fault in each.assertions.items()
             if fault

@@ -39,7 +39,7 @@ def exported_names(path: str, text: str) -> set[str]:
     from tree_sitter import Parser
 
     root = Parser(grammars()[GRAMMARS[file.suffix]]).parse(text.encode()).root_node
-    return {name for statement in root.named_children for name in _script_exports(statement)}
+    return {name for each in root.named_children for name in _script_exports(each) if name}
 
 
 @cache

@@ -7,6 +7,7 @@ from pytest_agentbench.kinds.held_out import HELD_OUT
 from pytest_agentbench.kinds.retention import exports, roles, sources
 from pytest_agentbench.kinds.retention.case import Scenario
 from pytest_agentbench.kinds.retention.matchers import ExportsSymbol, PassesTests
+from pytest_agentbench.kinds.retention.scores import PRIMARY
 from pytest_agentbench.values.errors import BadInput, NothingToCheck
 from pytest_agentbench.workspaces.trees import read_tree
 
@@ -48,15 +49,21 @@ def validate(case: Scenario) -> None:
 
 def caveats(case: Scenario) -> Iterator[str]:
     """Yield what a run should say of a scenario. Raise `BadInput` if it is not fit to pay for."""
-    if broken := roles.breaches(case):
+    broken = roles.breaches(case)
+    if broken and case.role == "null":
+        # The gate would be wrong, and with it every verdict of the run.
         raise BadInput("\n".join(f"{case.file}: role: {each}" for each in broken))
+    yield from (f"{case.id} breaks its role. {each}" for each in broken)
     for each in case.structural_assertions:
         if isinstance(each.matcher, ExportsSymbol) and not each.file.endswith(exports.PYTHON):
             exports.grammars()
     if not sources.has_reference(case):
         yield f"{case.id} {UNCHECKED}"
     if not case.structural_assertions:
-        yield f"{case.id} has no structural assertions, so it has no structural retention."
+        yield (
+            f"{case.id} has no structural assertions, so it is left out of {PRIMARY}. "
+            "To compare arms on it, name another score as design.metric."
+        )
 
 
 def _validate_sessions(case: Scenario, folder: Path) -> None:
