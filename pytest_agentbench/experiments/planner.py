@@ -284,6 +284,9 @@ class Planner:
     def _baseline(self, experiment: Experiment, arms: Sequence[str]) -> str:
         """Return the declared baseline if it runs; else the first arm with a model, else `null`."""
         paid = [arm for arm in arms if arm not in self._free(experiment, arms)]
+        # Over an arm with memory, lift would have the wrong sign and the null could not trip.
+        memories = {arm: experiment.arms[arm].memory for arm in paid}
+        paid.sort(key=lambda arm: (bool(m := memories[arm]), bool(m and not m.forgets)))
         choices = (experiment.settings.baseline, *paid, "null", *arms)
         return next(arm for arm in choices if arm is not None and arm in arms)
 

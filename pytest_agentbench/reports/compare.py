@@ -84,7 +84,7 @@ def compare(baseline: Run, candidate: Run) -> RunComparison:
         primary += rows
         secondary += others
         notes += [*match.overlap.sentences(), *_arm_changes(match)]
-        notes += filter(None, [reach_of(contrasts, design.question)[1]])
+        notes += filter(None, [reach_of(contrasts, design.question, metrics[0])[1]])
     headline = [
         f"{side} run: {line}"
         for side, run in sides.items()

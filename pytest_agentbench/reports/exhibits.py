@@ -102,7 +102,9 @@ def table_of(shown: Shown) -> Table:
 
 def entry_title(shown: Shown, group: Group) -> str:
     """Name one entry of a list."""
-    return f"{', '.join(map(spelled, group.key))} ({counted(group.trials, 'trial')})"
+    parts = zip(shown.by, map(spelled, group.key), strict=True)
+    title = ", ".join(f"trial {part}" if name == "trial" else part for name, part in parts)
+    return title if "trial" in shown.by else f"{title} ({counted(group.trials, 'trial')})"
 
 
 def entry_parts(shown: Shown, group: Group) -> list[tuple[Column, str]]:

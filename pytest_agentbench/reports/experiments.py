@@ -9,7 +9,7 @@ from pytest_agentbench.reports import power
 from pytest_agentbench.reports.comparisons import Contrast, paired
 from pytest_agentbench.reports.controls import controls
 from pytest_agentbench.reports.inert import without_paths
-from pytest_agentbench.reports.metrics import PASSING, Trials
+from pytest_agentbench.reports.metrics import PASSING, Metric, Trials
 from pytest_agentbench.reports.row import Row
 from pytest_agentbench.values.design import Design, Seal
 from pytest_agentbench.values.plan import PlannedExperiment
@@ -47,7 +47,7 @@ class ExperimentSummary(Row):
     detectable_difference: float | None
     """In pass rate, four times in five; None if there is no comparison or none could be."""
     reach: str | None
-    """The same as a sentence, with advice; None if there is no comparison."""
+    """The same as a sentence, on the primary metric; None if there is no comparison."""
     always_passed: tuple[str, ...]
     """The cases that every arm passed in every judged trial, controls apart."""
     always_failed: tuple[str, ...]
@@ -57,6 +57,7 @@ def summarize_experiment(
     experiment: PlannedExperiment,
     arms: Mapping[str, Trials],
     contrasts: Sequence[Contrast],
+    metric: Metric,
     *,
     rehearsal: bool,
 ) -> ExperimentSummary:
@@ -69,7 +70,7 @@ def summarize_experiment(
         if len(results) > 1:
             seen[case] = {value for values in results for value in values}
 
-    detectable, reach = reach_of(contrasts, experiment.design.question)
+    detectable, reach = reach_of(contrasts, experiment.design.question, metric)
     return ExperimentSummary(
         experiment=experiment.name,
         rehearsal=rehearsal,
@@ -81,22 +82,24 @@ def summarize_experiment(
         seal=_publishable(experiment.seal) if experiment.seal else None,
         cases=len(experiment.cases),
         detectable_difference=detectable,
-        reach=reach,
+        reach=reach and power.narrowing(experiment) + reach,
         always_passed=tuple(case for case, values in seen.items() if values == {1.0}),
         always_failed=tuple(case for case, values in seen.items() if values == {0.0}),
     )
 
 
-def reach_of(contrasts: Sequence[Contrast], question: int) -> tuple[float | None, str | None]:
+def reach_of(
+    contrasts: Sequence[Contrast], question: int, metric: Metric
+) -> tuple[float | None, str | None]:
     """Return the difference that the largest of these comparisons could detect, and say so."""
-    tested = [pairs for contrast in contrasts if (pairs := paired(contrast, PASSING))]
+    tested = [pairs for contrast in contrasts if (pairs := paired(contrast, metric))]
     if not tested:
         return None, None
     largest = max(tested, key=len).values()
     size = len(largest), median_low(min(map(len, pair)) for pair in largest), question
     return (
         power.detectable_difference(*size, comparisons=len(tested)),
-        power.sentence(*size, comparisons=len(tested)),
+        power.sentence(*size, comparisons=len(tested), metric=metric.name),
     )
 
 

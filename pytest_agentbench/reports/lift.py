@@ -49,7 +49,7 @@ def lifts_of(
     real = [each for each in contrasts if not {each.arm, each.baseline} & known]
     nulls = _lifts(experiment, real, metric, "null")
     has_roles = any(case.role for case in experiment.cases)
-    validity = _validity(experiment, real, nulls) if real and has_roles else None
+    validity = _validity(experiment, real, nulls, metric) if real and has_roles else None
     others = [each for each in contrasts if {each.arm, each.baseline} & known]
     lifts = nulls + _lifts(experiment, others, metric, "null")
     tripped = bool(validity and validity.status == "tripped")
@@ -134,7 +134,10 @@ def _narrowed(contrast: Contrast, cases: Sequence[str]) -> Contrast:
 
 
 def _validity(
-    experiment: PlannedExperiment, contrasts: Sequence[Contrast], nulls: Sequence[Lift]
+    experiment: PlannedExperiment,
+    contrasts: Sequence[Contrast],
+    nulls: Sequence[Lift],
+    metric: Metric,
 ) -> Validity:
     margin = experiment.design.null_margin
     row = {"experiment": experiment.name, "rehearsal": contrasts[0].rehearsal}
@@ -151,9 +154,11 @@ def _validity(
     if unchecked := [each.arm for each in contrasts if each.arm not in {n.arm for n in nulls}]:
         return said(
             "unchecked",
-            f"No null case was judged for {listed(unchecked)} and the baseline, so nothing "
-            "checks the measurement.",
+            f"No null case has a judged trial with {label(metric.name)} in {listed(unchecked)} and "
+            "the baseline, so nothing checks the measurement.",
         )
+    if because := next(_doubts(experiment, contrasts, nulls), None):
+        return said("inconclusive", f"The null is inconclusive, since {because}.")
     widest = max(nulls, key=_top)
     if margin is None:
         return said(
@@ -161,18 +166,30 @@ def _validity(
             f"The null is inconclusive: {_described(widest)}, and the design declares no "
             "null_margin for it to rule out.",
         )
-    if _top(widest) < margin and not any(lift.withheld for lift in nulls):
+    if _top(widest) < margin:
         return said(
             "passed", f"The null passed: every arm's lift on it is below the margin of {margin:g}."
         )
-    because = next((lift.withheld for lift in nulls if lift.withheld), None)
     return said(
         "inconclusive",
-        f"The null is inconclusive, since {because}."
-        if because
-        else f"The null is inconclusive: {_described(widest)}, which does not rule out the "
+        f"The null is inconclusive: {_described(widest)}, which does not rule out the "
         f"margin of {margin:g}. More trials would narrow it.",
     )
+
+
+def _doubts(
+    experiment: PlannedExperiment, contrasts: Sequence[Contrast], nulls: Sequence[Lift]
+) -> Iterator[str]:
+    """Yield what keeps the null from passing, whatever the margin."""
+    yield from (lift.withheld for lift in nulls if lift.withheld)
+    measured = {(lift.case, lift.arm) for lift in nulls}
+    for case in (case.id for case in experiment.cases if case.role == "null"):
+        if missing := [each.arm for each in contrasts if (case, each.arm) not in measured]:
+            yield f"{named(case)} was not judged for {listed(missing)} and the baseline"
+    # Among many arms, Holm's correction can leave even the plainest lift short of tripping it.
+    for lift in nulls:
+        if by_the_numbers(lift.model_copy(update={"p_value": lift.p_unadjusted})) == "better":
+            yield f"{_described(lift)}, which would trip it if that arm had been run alone"
 
 
 def _top(lift: Lift) -> float:

@@ -81,6 +81,11 @@ def tokens_of(record: Record) -> int:
     return used.input_tokens + used.output_tokens + used.cache_read_tokens + used.cache_write_tokens
 
 
+def is_effort(name: str) -> bool:
+    """Whether a design means by this name something that a trial takes."""
+    return name in (*EFFORT, *_PER_POINT, *_ALIASES)
+
+
 def metric_named(name: str, design: Design, arms: Iterable[Trials]) -> Metric:
     """Find out a metric's scale, from all of its values, and its direction."""
     if name == PASS_RATE:

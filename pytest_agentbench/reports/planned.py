@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_agentbench.reports import power
+from pytest_agentbench.reports.controls import controls
 from pytest_agentbench.reports.figures import dollars
 from pytest_agentbench.reports.inert import wrapped
 from pytest_agentbench.values.plan import Plan, PlannedArm, PlannedExperiment
@@ -64,8 +65,25 @@ def _experiment(experiment: PlannedExperiment, *, whole: bool) -> Iterator[str]:
         elif files := arm.things.get("instruction files"):
             yield f"    instruction files: {files}"
     if compared and whole:
-        size_and_question = len(experiment.cases), counts[-1], experiment.design.question
-        yield f"  {power.sentence(*size_and_question, comparisons=len(experiment.arms) - 1)}"
+        yield from (f"  {sentence}" for sentence in _reach(experiment, counts[-1]))
+
+
+def _reach(experiment: PlannedExperiment, trials: int) -> Iterator[str]:
+    """Say what the comparison can see and, where cases have roles, whether it is checked."""
+    design, comparisons = experiment.design, len(experiment.arms) - 1
+    roles = Counter(case.role for case in experiment.cases if case.role)
+    size = roles["headline"] or len(experiment.cases), trials, design.question
+    seen = power.sentence(*size, comparisons=comparisons, metric=design.metric)
+    yield power.narrowing(experiment) + seen
+    real = len({arm.name for arm in experiment.arms} - controls(experiment)) - 1
+    if not roles or real < 1:
+        return
+    if power.detectable_difference(1, trials, 2, comparisons=real) is None:
+        yield "With so few trials, no case alone can show lift, and no null can trip the gate."
+    if not roles["null"]:
+        yield "No null case is planned, so nothing will check the measurement."
+    elif design.null_margin is None:
+        yield "The design declares no null_margin, so the null cannot pass."
 
 
 def _differences(arm: PlannedArm, baseline: PlannedArm) -> Iterator[str]:

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from math import ceil, comb, sqrt
 from statistics import NormalDist
 
+from pytest_agentbench.reports.comparisons import SCOPES, label
+from pytest_agentbench.reports.metrics import PASS_RATE, is_effort
 from pytest_agentbench.reports.statistics.significance import ALPHA, significant
+from pytest_agentbench.values.plan import PlannedExperiment
 from pytest_agentbench.values.text import counted
 
 POWER = 0.8
@@ -38,17 +41,26 @@ def detectable_difference(
     return _least(found)
 
 
-def sentence(cases: int, trials: int, question: int, *, comparisons: int = 1) -> str:
+def sentence(
+    cases: int, trials: int, question: int, *, comparisons: int = 1, metric: str = PASS_RATE
+) -> str:
     """Say what a design can detect, and what would let it see more."""
     size = f"{counted(cases, 'case')} x {counted(trials, 'trial')}"
     smallest = detectable_difference(cases, trials, question, comparisons=comparisons)
-    scope = "on cases like these" if question == 1 else "on this suite"
+    scope, hundredths = SCOPES[question], ceil(100 * (smallest or 0) - 1e-9)
     if smallest is None:
         seen = f"With {size}, no difference {scope} can be significant."
+    elif metric != PASS_RATE:
+        seen = (
+            f"With {size}, the smallest difference in {label(metric)} {scope} that is found "
+            "4 times in 5 depends on its spread."
+        )
+        figure = f"For a score that is always 0 or 1, it is about {hundredths / 100:g}."
+        return seen if is_effort(metric) else f"{seen} {figure}"
     else:
         seen = (
             f"With {size}, the smallest difference in pass rate {scope} that is found "
-            f"4 times in 5 is about {counted(ceil(100 * smallest - 1e-9), 'point')}."
+            f"4 times in 5 is about {counted(hundredths, 'point')}."
         )
     if smallest is not None and smallest <= _WORTH_SEEING:
         return seen
@@ -56,6 +68,13 @@ def sentence(cases: int, trials: int, question: int, *, comparisons: int = 1) ->
         return f"{seen} More cases or more trials would help."
     needed = _cases_needed(max(1, trials), comparisons)
     return f"{seen} Add cases, not trials: 20 points takes about {needed} cases."
+
+
+def narrowing(experiment: PlannedExperiment) -> str:
+    """Say so, with a space after it, if comparisons leave out the nulls and the controls."""
+    headline = sum(case.role == "headline" for case in experiment.cases)
+    is_narrowed = 0 < headline < len(experiment.cases)
+    return f"Arms are compared on the {counted(headline, 'headline case')}. " * is_narrowed
 
 
 def _across_cases(difference: float, cases: int, trials: int) -> tuple[float, float, float]:

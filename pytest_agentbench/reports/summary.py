@@ -160,7 +160,7 @@ def _rows_of(run: Run, experiment: PlannedExperiment, progress: Progress) -> _Ro
     contrasts = [contrast(*pair) for pair in pairs]
     primary, secondary = primary_and_secondary(contrasts, metrics, design.question)
     return _Rows(
-        summarize_experiment(experiment, trials, contrasts, rehearsal=rehearsal),
+        summarize_experiment(experiment, trials, contrasts, metrics[0], rehearsal=rehearsal),
         list(arms.values()),
         primary,
         secondary,

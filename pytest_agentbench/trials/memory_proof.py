@@ -64,7 +64,7 @@ def _prove(planner: Planner, trial: Trial, without: Sequence[Arm]) -> None:
             _prove_out_of_reach(planner, trial, tool, arm, word)
         if memory.remember:
             with _set_up(planner, trial) as second:
-                if word in second.tool.look(memory.recall):
+                if word in _recalled_at_first(second.tool):
                     raise BadInput(
                         "What one trial stored, another recalled. Point the tool at {store}."
                     )
@@ -91,7 +91,16 @@ def _prove_reach(tool: Tool) -> None:
     for server in memory.mcp_servers.keys() - {recalling}:
         tool.greet(server)
     if not memory.remember:
-        tool.look(memory.recall)
+        _recalled_at_first(tool)
+
+
+def _recalled_at_first(tool: Tool) -> str:
+    try:
+        return tool.look(tool.memory.recall)
+    except TrialError as fault:
+        raise BadInput(
+            f"`recall` must work in a new trial, though nothing may be stored yet. {fault.detail}"
+        ) from None
 
 
 def _prove_persistence(remembering: Remembering, word: str) -> None:

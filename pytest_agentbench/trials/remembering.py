@@ -40,7 +40,12 @@ class Remembering:
 
     def handed_to(self, assignment: Assignment) -> Assignment:
         """Put in place what the next session remembers, and let its agent use that."""
-        self.restore(self.carried())
+        store = self.carried()
+        if store.overflow:
+            # With a part of its memory the arm would score less, and that would be our doing.
+            detail = f"The memory tool's files are past our limits: {store.overflow}."
+            raise TrialError(FAILED, detail, retryable=False)
+        self.restore(store)
         return replace(
             assignment,
             writable=[*assignment.writable, self.tool.store],

@@ -81,3 +81,14 @@ def test_an_arm_that_extends_another_merges_the_tables_of_its_memory(rig):
     rig.plan(rehearsal=True)
     memory = rig.planner.arm_of(rig.trials[0]).arm.memory
     assert (sorted(memory.env), memory.forgets) == (["EXTRA", "PROJECT_NOTES"], True)
+
+
+@pytest.mark.parametrize(
+    ("arms", "baseline"),
+    [(("tool", "sham", "plain"), "plain"), (("tool", "sham"), "sham")],
+)
+def test_with_no_baseline_declared_it_is_the_arm_that_remembers_least(rig, arms, baseline):
+    rig.shell_arm("true", FILE, "tool")
+    rig.shell_arm("true", FILE + "forgets = true", "sham")
+    rig.project.shell_arm("plain", "true")
+    assert rig.plan(*arms).experiments[0].baseline == baseline

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_agentbench.reports import planned
 from pytest_agentbench.reports.compare import compare
 from pytest_agentbench.reports.folder import FORMATS
 from pytest_agentbench.reports.gates import judge
@@ -82,6 +83,40 @@ def test_the_null_passes_only_when_its_interval_rules_out_the_margin(null, margi
     assert [row.status for row in summary.validity] == [status]
     assert (summary.validity[0].sentence in summary.headline) == (status != "passed")
     assert not summary.invalid
+
+
+def test_a_null_that_only_the_number_of_arms_keeps_from_tripping_does_not_pass():
+    arms = {f"arm{n}": measured([FULL if n == 7 else [0.9] * 5]) for n in range(8)}
+    design = {"metric": "score", "question": 2, "null_margin": 0.55}
+    run = build(arms, cases=["limiter"], roles={"limiter": "null"}, design=design)
+    (row,) = summarize(run).validity
+    assert row.status == "inconclusive" and "arm7 has a lift of +0.1" in row.sentence
+
+
+def test_one_null_does_not_pass_for_another_that_was_never_judged():
+    arms = {"without": measured([FULL, FULL]), "with": measured([FULL, []])}
+    design = {"metric": "score", "question": 2, "null_margin": 0.55}
+    run = build(arms, cases=["a", "b"], roles={"a": "null", "b": "null"}, design=design)
+    (row,) = summarize(run).validity
+    assert row.status == "inconclusive" and "b was not judged for with" in row.sentence
+
+
+def plan_of(run):
+    return " ".join(" ".join(planned.render(run.plan, [], {}, regrade=False)).split())
+
+
+def test_the_plan_and_the_report_say_alike_what_the_headline_can_see_of_the_primary_metric():
+    run = run_of(baseline="without")
+    reach = summarize(run).experiments[0].reach
+    assert "the 1 headline case. With 1 case x 5 trials, the smallest difference in score" in reach
+    assert plan_of(run).endswith(reach)
+
+
+def test_the_plan_says_before_anything_is_spent_that_the_gate_could_not_work():
+    assert "so the null cannot pass" in plan_of(run_of(margin=None, baseline="without"))
+    arms = {"a": ["PPP"], "b": ["PPP"]}
+    few = plan_of(build(arms, cases=["c"], roles={"c": "headline"}, baseline="a"))
+    assert "no null can trip the gate" in few and "No null case is planned" in few
 
 
 def test_where_less_is_better_a_fall_on_the_null_is_lift():

@@ -28,3 +28,9 @@ def test_more_cases_and_fewer_arms_never_see_less(cases, trials, question):
     now = detectable_difference(cases, trials, question) or 2
     assert (detectable_difference(cases + 1, trials, question) or 2) <= now
     assert (detectable_difference(cases, trials, question, comparisons=3) or 2) >= now
+
+
+def test_another_primary_metric_is_named_and_only_a_score_is_given_a_figure():
+    score, cost = (sentence(12, 3, 2, metric=name) for name in ("recall", "cost"))
+    assert "difference in recall" in score and "always 0 or 1, it is about 0.36" in score
+    assert cost.endswith("in cost on this suite that is found 4 times in 5 depends on its spread.")

@@ -62,6 +62,7 @@ def test_a_server_that_keeps_its_file_in_the_store_is_proved_and_one_in_home_is_
         (FILE + 'mcp_servers.m.command = ["absent-server"]', "status 127"),
         (MCP.replace("__show", "__broken"), "mcp__m__broken failed"),
         ('recall = "false"', "`false` exited with status 1"),
+        (FILE.replace(" || true", ""), "must work in a new trial, though nothing may be stored"),
         (FILE.replace("{store}", "."), "writes notes in the workspace.*`keeps`"),
     ],
 )

@@ -218,3 +218,11 @@ def test_the_manuals_example_is_proved_and_remembers(rig):
     manual = (CHECKOUT / "docs/memory.md").read_text()
     assert [name for name in MemorySettings.model_fields if f"`{name}" not in manual] == []
     assert MCP_SERVER.rpartition("@")[2] in manual
+
+
+def test_a_store_past_our_limits_is_an_error_before_a_session_is_given_a_part_of_it(project):
+    rig = Rig(project)
+    rig.shell_arm('truncate -s 1G "$STORE/index"', FILE + 'env.STORE = "{store}"')
+    with pytest.raises(TrialError, match="The memory tool's files are past our limits") as raised:
+        rig.conduct()
+    assert not raised.value.retryable and len(rig.journal.attempt.sessions) == 1

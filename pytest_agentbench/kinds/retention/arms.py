@@ -5,6 +5,8 @@ from typing import Any
 
 BASELINE = "no-memory"
 MCP_SERVER = "@modelcontextprotocol/server-memory@2026.8.31"
+# It names its own dependencies by ranges, which a date holds still.
+_NPM_INSTALL = "npm install --global --prefix {tools} --ignore-scripts --before=2026-09-01T00:00Z"
 
 _NOTES = {
     "programs": {"project-notes": "prompts/memory/project-notes.sh"},
@@ -24,7 +26,7 @@ _AUTO = {
 }
 
 _MCP = {
-    "install": [f"npm install --global --prefix {{tools}} --ignore-scripts {MCP_SERVER}"],
+    "install": [f"{_NPM_INSTALL} {MCP_SERVER}"],
     "mcp_servers": {
         "memory": {
             "command": ["{tools}/bin/mcp-server-memory"],

@@ -1,5 +1,6 @@
 """Judging one structural assertion on one session's files."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from pytest_agentbench.kinds.retention import matchers
@@ -10,7 +11,12 @@ from pytest_agentbench.kinds.task.patterns import search
 
 
 def fault_in(
-    assertion: Assertion, files: Files, tests: Mapping[str, str], *, ignore_comments: bool = False
+    assertion: Assertion,
+    files: Files,
+    tests: Mapping[str, str],
+    *,
+    ignore_comments: bool = False,
+    history: str = "",
 ) -> str:
     """Return why an assertion is not met, or nothing. `tests` has each held-out test's fault."""
     paths = matching(assertion.file, files.paths)
@@ -30,14 +36,20 @@ def fault_in(
             text = "\n".join(files.text(path, ignore_comments=ignored) for path in paths)
             if fault := _fault_in_text(matcher, text):
                 return f"{assertion.file} {fault}{' outside comments' if ignored else ''}"
+            reads_history = isinstance(matcher, matchers.NotContains) and matcher.history
+            if reads_history and (fault := _fault_in_text(matcher, history)):
+                return f".git {fault}"
     return ""
 
 
 def tests_named(name: str, tests: Sequence[str]) -> list[str]:
-    """Return the tests that have this name for their function, class or file."""
-    return [
-        test for test in tests if name in (test.partition("[")[0].rpartition("/")[2].split("::"))
-    ]
+    """Return the tests that have this name themselves, or for their class, suite or file."""
+    return [test for test in tests if name in _names_of(test)]
+
+
+def _names_of(test: str) -> set[str]:
+    parts = re.split("::| > ", test)
+    return {test, *parts, parts[0].rpartition("/")[2], *(part.partition("[")[0] for part in parts)}
 
 
 def _fault_in_text(matcher: matchers.OnText, text: str) -> str:

@@ -1,15 +1,23 @@
 """One session's held-out tests, judged against those that the reference passes by then."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytest_agentbench.kinds.held_out import HELD_OUT, bad_reference
 from pytest_agentbench.kinds.retention.assertions import tests_named
 from pytest_agentbench.kinds.retention.case import Scenario
 from pytest_agentbench.kinds.retention.matchers import PassesTests
-from pytest_agentbench.kinds.retention.sources import reference_after, tests_of
+from pytest_agentbench.kinds.retention.sources import (
+    dependencies_for,
+    reference_after,
+    start_of,
+    tests_of,
+)
+from pytest_agentbench.kinds.task.outcomes import by_command, knowing
+from pytest_agentbench.kinds.task.protection import lay
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.pytest_suite import (
     FAILING,
     PASSING,
@@ -29,6 +37,7 @@ class Standard:
     case: Scenario
     tests: Path
     sandbox: Sandbox
+    dependencies: Dependencies | None
     reference: Tree
     required: tuple[str, ...] = ()
 
@@ -42,6 +51,17 @@ class Standard:
 
     def run(self, tree: Path) -> SuiteResult:
         """Run the tests on a copy of a tree."""
+        if self.case.tests and self.dependencies:
+            return by_command(
+                tree,
+                self.case.tests,
+                self._lay_tests,
+                self.dependencies,
+                self.sandbox,
+                start=start_of(self.case),
+                timeout=self.case.test_timeout,
+                image=self.case.image,
+            )
         return run_suite(
             tree,
             HELD_OUT,
@@ -50,7 +70,13 @@ class Standard:
             held_out=self.tests,
             modules=top_level_modules(self.reference),
             image=self.case.image,
+            dependencies=self.dependencies,
         )
+
+    def _lay_tests(self, tree: Path) -> Tree:
+        files = read_tree(self.tests)
+        lay(self.tests, files, files, tree)
+        return files
 
 
 def standard_of(case: Scenario, session: int, sandbox: Sandbox) -> Standard | None:
@@ -60,15 +86,20 @@ def standard_of(case: Scenario, session: int, sandbox: Sandbox) -> Standard | No
     """
     if (tests := tests_of(case, session)) is None:
         return None
+    runner, dependencies = case.tests, dependencies_for(case, sandbox)
     with reference_after(case, session) as tree:
         reference = read_tree(tree)
-        where = [sandbox.name, sandbox.python(case.image), case.image]
-        key = digest_of([tree_digest(reference), tree_digest(read_tree(tests)), *where])
-        result = _references.get(key) or Standard(case, tests, sandbox, reference).run(tree)
+        dependencies = dependencies and knowing(dependencies, [*reference])
+        standard = Standard(case, tests, sandbox, dependencies, reference)
+        trees = [tree_digest(read_tree(each)) for each in (start_of(case), tree, tests)]
+        how = [runner and runner.model_dump(mode="json"), dependencies and dependencies.digest]
+        key = digest_of([*trees, *how, sandbox.name, sandbox.python(case.image), case.image])
+        result = _references.get(key) or standard.run(tree)
     folder = f"{HELD_OUT}/{session}/"
     if (failing := result.having(FAILING)) or result.cut_short:
         raise bad_reference(case, f"does not pass {folder}.\n{result.explain(failing)}")
-    required = tuple(test for test, outcome in result.outcomes.items() if outcome in PASSING)
+    passing = (test for test, outcome in result.outcomes.items() if outcome in PASSING)
+    required = tuple(test for test in passing if not (runner and runner.is_authors_own(test)))
     if not required:
         raise bad_reference(case, f"passes no test in {folder}.\n{result.detail}")
     _references[key] = result
@@ -77,4 +108,4 @@ def standard_of(case: Scenario, session: int, sandbox: Sandbox) -> Standard | No
             if not tests_named(name, required):
                 asked = f"which the assertion {assertion.id!r} asks for"
                 raise bad_reference(case, f"passes no test named {name} in {folder}, {asked}.")
-    return Standard(case, tests, sandbox, reference, required)
+    return replace(standard, required=required)

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, StrictBool, field_validator, model_valida
 
 from pytest_agentbench.kinds.retention.matchers import Matcher
 from pytest_agentbench.kinds.retention.spelling import EitherSpelling, Needle, SessionNumber, Text
+from pytest_agentbench.kinds.task.case import Runner, Setup
 from pytest_agentbench.values.case import Case, RelativePath
 from pytest_agentbench.values.memory import Entry
 from pytest_agentbench.values.role import Role
@@ -78,6 +79,10 @@ class Scenario(Case, EitherSpelling):
     """Text that the files should hold at the end."""
     ignore_comments: StrictBool = False
     """Whether text and patterns are looked for outside comments and docstrings alone."""
+    setup: Setup | None = None
+    """What to install for the agent and the tests."""
+    tests: Runner | None = None
+    """The test command. Without it, each session's held-out tests are pytest tests."""
     test_timeout: float = Field(default=60, gt=0, strict=True)
     """Seconds that one session's held-out tests may take."""
     pre_seeded_memory: tuple[Entry, ...] = ()

@@ -49,7 +49,7 @@ def rows_of(found: Sequence[Findings], scores: Mapping[str, float]) -> Rows:
         ),
         SCORES.name: (dict(scores),),
         UNMET.name: tuple(
-            {"assertion": f"{name} (session {each.session})", "fault": fault}
+            {"assertion": f"{name} in session {each.session}", "fault": fault}
             for each in found
             for name, fault in each.assertions.items()
             if fault

@@ -9,10 +9,13 @@ from pytest_agentbench.kinds.retention.assertions import fault_in
 from pytest_agentbench.kinds.retention.behavior import standard_of
 from pytest_agentbench.kinds.retention.case import Scenario
 from pytest_agentbench.kinds.retention.files import Files
+from pytest_agentbench.kinds.retention.history import history_of
+from pytest_agentbench.kinds.retention.matchers import NotContains
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.attempt import MAIN, Attempt
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import counted
+from pytest_agentbench.workspaces.blobs import Blobs
 from pytest_agentbench.workspaces.snapshots import restored
 
 Faults = Mapping[str, str]
@@ -54,9 +57,12 @@ def _in_snapshot(
         assertions = {each.id: fault for each in case.assertions_in(session)}
         tests = dict.fromkeys(standard.required if standard else (), fault)
         return Findings(session, assertions, tests)
+    matchers = (each.matcher for each in case.assertions_in(session))
+    is_asked = any(isinstance(matcher, NotContains) and matcher.history for matcher in matchers)
+    history = history_of(snapshot, Blobs(attempt.blobs)) if is_asked else ""
     # What an arm laid, such as a tool's instructions, must not score for that arm.
     with restored(sources.start_of(case), snapshot, attempt.blobs, laid=False) as tree:
-        return _in_tree(case, session, tree, sandbox)
+        return _in_tree(case, session, tree, sandbox, history)
 
 
 def _in_final_folder(case: Scenario, session: int, attempt: Attempt, sandbox: Sandbox) -> Findings:
@@ -75,11 +81,13 @@ def _in_final_folder(case: Scenario, session: int, attempt: Attempt, sandbox: Sa
     )
 
 
-def _in_tree(case: Scenario, session: int, tree: Path, sandbox: Sandbox) -> Findings:
+def _in_tree(
+    case: Scenario, session: int, tree: Path, sandbox: Sandbox, history: str = ""
+) -> Findings:
     standard, files = standard_of(case, session, sandbox), Files(tree)
     tests = standard.faults(tree) if standard else {}
     assertions = {
-        each.id: fault_in(each, files, tests, ignore_comments=case.ignore_comments)
+        each.id: fault_in(each, files, tests, ignore_comments=case.ignore_comments, history=history)
         for each in case.assertions_in(session)
     }
     due = [

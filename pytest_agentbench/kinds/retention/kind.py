@@ -26,6 +26,7 @@ from pytest_agentbench.values.design import Design
 from pytest_agentbench.values.memory import Seed
 from pytest_agentbench.values.role import Role
 from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
 PROMPT = "prompts/retention.md"
 
@@ -56,11 +57,15 @@ class Retention(Kind[Scenario]):
         return case.role or "headline"
 
     def prepare(self, case: Scenario, sandbox: Sandbox) -> None:
+        self.dependencies(case, sandbox)
         for session in case.sessions:
             standard_of(case, session, sandbox)
 
     def workspaces(self, case: Scenario) -> Mapping[str, Path]:
         return {MAIN: sources.start_of(case)}
+
+    def dependencies(self, case: Scenario, sandbox: Sandbox) -> Dependencies | None:
+        return sources.dependencies_for(case, sandbox)
 
     def seed(self, case: Scenario) -> Seed:
         return seed_of(case)

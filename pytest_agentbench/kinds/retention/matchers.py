@@ -71,6 +71,8 @@ class NotContains(OnSubstrings):
     """There is a file, and no substring is found."""
 
     kind: Literal["not_contains", "notContains"]
+    history: StrictBool = False
+    """Whether to look in the agent's commits too, and in all else that it put under `.git`."""
 
 
 class ExportsSymbol(EitherSpelling):
@@ -85,7 +87,7 @@ class PassesTests(EitherSpelling):
 
     kind: Literal["passes_tests", "passesTests"]
     tests: tuple[Text, ...] = Field(min_length=1)
-    """Names of test functions, classes or files."""
+    """Names of tests, or of their classes, suites or files."""
 
 
 Matcher = Annotated[

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from pytest_agentbench.kinds.held_out import HELD_OUT
 from pytest_agentbench.kinds.retention.case import Scenario
+from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.workspaces.apart import empty_tree
+from pytest_agentbench.workspaces.dependencies.installing import Recipe, dependencies_of
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.solutions import apply_edits, edits
 from pytest_agentbench.workspaces.trees import content, copy_tree, read_tree
@@ -20,6 +23,14 @@ def start_of(case: Scenario) -> Path:
     """Return `before/`, or an empty folder for a scenario that starts from nothing."""
     before = case.folder / "before"
     return before if before.is_dir() else empty_tree()
+
+
+def dependencies_for(case: Scenario, sandbox: Sandbox) -> Dependencies | None:
+    """Return what the agent and the tests run with, if the scenario asks for more than Python."""
+    if not (case.setup or case.tests):
+        return None
+    recipe = Recipe(**dict(case.setup)) if case.setup else None
+    return dependencies_of(start_of(case), recipe, sandbox, case.image)
 
 
 def has_reference(case: Scenario) -> bool:

@@ -1,6 +1,6 @@
 """A scenario's two spellings: our snake_case, and the camelCase of existing JSON scenarios."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, AliasGenerator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -26,7 +26,20 @@ def _spellings(name: str) -> str | AliasChoices:
     return AliasChoices(name, to_camel(name)) if "_" in name else name
 
 
+def _in_both_spellings(schema: dict[str, Any]) -> None:
+    """Add the camelCase keys to a schema, in which pydantic gives only a field's first name."""
+    for name in [name for name in schema["properties"] if "_" in name]:
+        schema["properties"][to_camel(name)] = schema["properties"][name]
+        if name in schema.get("required", ()):
+            schema["required"].remove(name)
+            either = [{"required": [each]} for each in (name, to_camel(name))]
+            schema.setdefault("allOf", []).append({"oneOf": either})
+
+
 class EitherSpelling(Value):
     """A value whose keys may be written in either way. An error names the key as it was written."""
 
-    model_config = ConfigDict(alias_generator=AliasGenerator(validation_alias=_spellings))
+    model_config = ConfigDict(
+        alias_generator=AliasGenerator(validation_alias=_spellings),
+        json_schema_extra=_in_both_spellings,
+    )

@@ -40,7 +40,9 @@ def validate(case: Scenario) -> None:
                 f"{where} asks what a {suffix} file exports, and only JavaScript, TypeScript and "
                 "Python are parsed. Use a regular expression."
             )
-    if not (_has_checks(case) or _has_patterns(case)):
+    if case.tests and not _has_tests(case):
+        raise BadInput(f"{case.file}: tests: there is no {HELD_OUT}/1/ or the like for it to run.")
+    if not (case.structural_assertions or _has_tests(case) or _has_patterns(case)):
         raise NothingToCheck(
             f"{case.file}: there is nothing to check, so there could be no score. "
             f"Add structural assertions, or held-out tests in {HELD_OUT}/1/ and so on."
@@ -78,9 +80,8 @@ def _validate_sessions(case: Scenario, folder: Path) -> None:
                 raise BadInput(f"{each / path}: a session's folder holds only ordinary files.")
 
 
-def _has_checks(case: Scenario) -> bool:
-    tested = any(sources.tests_of(case, session) for session in case.sessions)
-    return tested or bool(case.structural_assertions)
+def _has_tests(case: Scenario) -> bool:
+    return any(sources.tests_of(case, session) for session in case.sessions)
 
 
 def _has_patterns(case: Scenario) -> bool:

@@ -25,7 +25,6 @@ from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.value import digest_of
 from pytest_agentbench.values.verdict import Check
 from pytest_agentbench.workspaces.pytest_suite import FAILING, PASSING, SuiteResult
-from pytest_agentbench.workspaces.results.libtest import IN_SOURCE
 from pytest_agentbench.workspaces.trees import read_tree, tree_digest
 
 _standards: dict[str, Callable[[Path, Sandbox], Check]] = {}
@@ -126,9 +125,7 @@ def _by_start(case: TaskCase, tests: Tests, start: SuiteResult) -> frozenset[str
 def _required(tests: Tests, model: SuiteResult) -> frozenset[str]:
     if tests.pass_to_pass is not None:
         return frozenset({*tests.fail_to_pass, *tests.pass_to_pass})
-    # Tests within Rust source files are their author's own, which no other solution would have.
-    own = IN_SOURCE if tests.format == "libtest" else ()
-    passing = (name for name in model.passed if not name.startswith(own))
+    passing = (name for name in model.passed if not tests.is_authors_own(name))
     return frozenset({*tests.fail_to_pass, *(name for name in passing if not tests.ignores(name))})
 
 

@@ -12,6 +12,7 @@ from pytest_agentbench.values.case import Case, RelativePath
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.workspaces import command_suite
+from pytest_agentbench.workspaces.results.libtest import IN_SOURCE
 
 DEFAULT_TIMEOUT_S = 300.0
 INSTRUCTION_FILE = "instruction.md"
@@ -70,10 +71,8 @@ class Setup(Value):
     """Seconds that each command may take."""
 
 
-class Tests(Value):
+class Runner(Value):
     """A test command, judged by the results that it names."""
-
-    __test__ = False
 
     command: Script
     """A bash command that runs at the top of the tree. `{report}` is a new file to write to."""
@@ -81,15 +80,6 @@ class Tests(Value):
     """How the results are written: JUnit XML, `go test -json`, TAP, or as by `cargo test`."""
     report: RelativePath | None = None
     """A glob of the reports that the command writes in the tree, if it cannot take `{report}`."""
-    from_reference: tuple[RelativePath, ...] = ()
-    """Globs of held-out files that are taken from the reference, as well as `tests_after/`."""
-    fail_to_pass: tuple[str, ...] = ()
-    """Tests that must pass, and that do not at the start."""
-    pass_to_pass: tuple[str, ...] | None = None
-    """The other tests that must pass; by default all that the reference, or else the start,
-    passes."""
-    ignore: tuple[str, ...] = ()
-    """Tests that are not judged, such as those that the reference fails. `*` is any text."""
     protect: tuple[RelativePath, ...] = ()
     """Globs that are put back as they were at the start, beside tests and runner settings."""
     unprotect: tuple[RelativePath, ...] = ()
@@ -100,6 +90,26 @@ class Tests(Value):
         if self.report and REPORT in self.command:
             raise ValueError(f"the command has {REPORT}, so `report` would not be read. Keep one")
         return self
+
+    def is_authors_own(self, test: str) -> bool:
+        """Whether a test is within a Rust source file, and so one that no other solution has."""
+        return self.format == "libtest" and test.startswith(IN_SOURCE)
+
+
+class Tests(Runner):
+    """A test command, and which of the results that it names are judged."""
+
+    __test__ = False
+
+    from_reference: tuple[RelativePath, ...] = ()
+    """Globs of held-out files that are taken from the reference, as well as `tests_after/`."""
+    fail_to_pass: tuple[str, ...] = ()
+    """Tests that must pass, and that do not at the start."""
+    pass_to_pass: tuple[str, ...] | None = None
+    """The other tests that must pass; by default all that the reference, or else the start,
+    passes."""
+    ignore: tuple[str, ...] = ()
+    """Tests that are not judged, such as those that the reference fails. `*` is any text."""
 
     def ignores(self, test: str) -> bool:
         """Whether a test is left out. Brackets are common in names, so only `*` is special."""

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pytest_agentbench.kinds.task.case import Tests
+from pytest_agentbench.kinds.task.case import Runner
 from pytest_agentbench.workspaces.dependencies.python_layout import RUNNER_MODULES
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.dependencies.virtualenvs import site_packages
@@ -36,7 +36,7 @@ _NODE_RUNNERS = ("jest", "mocha", "ava", "tap", "babel", "c8", "nyc")
 _MAX_SETTINGS_BYTES = 2**20
 
 
-def put_back(tree: Path, start: Path, tests: Tests, dependencies: Dependencies) -> list[str]:
+def put_back(tree: Path, start: Path, tests: Runner, dependencies: Dependencies) -> list[str]:
     """Undo a candidate's changes to tests and to the runner's settings. Return their paths."""
     before, after = read_tree(start), read_tree(tree)
     globs = [*PROTECTED, *tests.protect, *_scripts_of(tests.command, before)]

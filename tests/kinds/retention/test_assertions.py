@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pytest_agentbench.kinds.retention.assertions import fault_in
+from pytest_agentbench.kinds.retention import assertions
 from pytest_agentbench.kinds.retention.case import Assertion
 from pytest_agentbench.kinds.retention.files import Files, matching
 from pytest_agentbench.kinds.task import patterns
@@ -19,7 +19,7 @@ LACKS_DELTA = {"kind": "notContains", "substrings": ["delta"]}
 
 def fault(folder, matcher, file="src/*.ts", tests=None, **options):
     checked = Assertion.model_validate(assertion(matcher, file))
-    return fault_in(checked, Files(folder), tests or {}, **options)
+    return assertions.fault_in(checked, Files(folder), tests or {}, **options)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,12 @@ def test_tests_are_named_by_function_class_or_file_and_never_in_part(tmp_path):
         matcher = {"kind": "passesTests", "tests": ["test", name]}
         assert fault(write(tmp_path, TREE), matcher, tests=tests) == expected
     assert not fault(tmp_path, {"kind": "passesTests", "tests": ["test"]}, tests=tests)
+
+
+@pytest.mark.parametrize("name", ["a.test.ts", "src/a.test.ts", "GET /a", "lists [] as none"])
+def test_another_runners_tests_are_named_by_title_suite_or_file(name):
+    tests = ["src/a.test.ts::GET /a > lists [] as none", "src/b.test.ts::GET /b > lists"]
+    assert assertions.tests_named(name, tests) == tests[:1]
 
 
 @pytest.mark.parametrize(

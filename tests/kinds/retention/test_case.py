@@ -2,11 +2,14 @@ import json
 import re
 import sys
 
+import jsonschema
 import pytest
 import tomlkit
 from pydantic.alias_generators import to_snake
 
+from pytest_agentbench.experiments.schemas import case_schema
 from pytest_agentbench.kinds.retention import exports
+from pytest_agentbench.kinds.retention.kind import Retention
 from pytest_agentbench.values.errors import BadInput, NothingToCheck
 from pytest_agentbench.values.memory import Entry
 from tests.kinds.retention.scenarios import (
@@ -52,6 +55,15 @@ def snaked(data):
     if isinstance(data, dict):
         return {to_snake(k): to_snake(v) if k == "kind" else snaked(v) for k, v in data.items()}
     return [snaked(each) for each in data] if isinstance(data, list | tuple) else data
+
+
+def test_the_schema_takes_either_spelling_and_needs_one_of_them():
+    is_valid = jsonschema.Draft202012Validator(case_schema([Retention()])).is_valid
+    camel = json.loads(json.dumps(FIELDS | {"jumboPlan": PLAN}))
+    assert is_valid(camel) and is_valid(snaked(FIELDS))
+    assert not is_valid({key: value for key, value in camel.items() if key != "sessionCount"})
+    assert not is_valid(camel | {"session_count": 3})
+    assert not is_valid(camel | {"sessionCount": 0})
 
 
 def test_both_spellings_are_recognised_and_keep_every_field(tmp_path):
@@ -110,7 +122,7 @@ def only(matcher, **fields):
         (only(has("a"), session=2), "the assertion 's2' names session 2"),
         (only(has("a"), file="../x"), "stays inside the workspace"),
         (only(has()), "substrings: Tuple should have at least 1 item"),
-        (only({"kind": "contains"}), "does not match any of the expected tags"),
+        (only({"kind": "contains"}), "matcher.kind: must be one of 'file_exists'"),
         (only({"kind": "fileExists", "symbol": "x"}), "symbol: unknown key"),
         (only({"kind": "matchesRegex", "pattern": "^(a"}), "'^(a' is not a regular expression"),
         (only({"kind": "matchesRegex", "pattern": "a\\"}), "is not a regular expression"),

@@ -147,7 +147,8 @@ def test_adherence_and_captures_are_reported_for_memory_arms_alone(ran):
     taken = [(row["step"], row["taken"]) for row in rows["mcp-memory"]["memory_adherence"]]
     assert taken[:2] == [("looked", 1), ("saved", 1)]
     assert taken[3:5] == [("looked", 1), ("saved", 0)]
-    assert "was the protocol followed" in (ran.root / "out/report.md").read_text()
+    report = (ran.root / "out/report.md").read_text()
+    assert "was the protocol followed" in report and "greeting, mcp-memory, trial 1\n" in report
 
 
 @pytest.mark.parametrize(

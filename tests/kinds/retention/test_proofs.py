@@ -1,6 +1,8 @@
 import pytest
 
 from pytest_agentbench.kinds.retention import scaffold, sources
+from pytest_agentbench.kinds.retention.assertions import fault_in
+from pytest_agentbench.kinds.retention.files import Files
 from pytest_agentbench.values.errors import BadInput, TrialError
 from tests.kinds.retention.scenarios import (
     SHIPPED,
@@ -9,6 +11,7 @@ from tests.kinds.retention.scenarios import (
     badges,
     scenario,
     shipped,
+    write,
 )
 
 NULL, CONTROL = "rate-limiter", "expense-tracker"
@@ -61,7 +64,32 @@ def test_we_ship_a_null_a_control_and_three_headlines_whose_rules_lie_dormant():
         assert "forgetful" in sources.mutants_of(case)
         assert all(sources.tests_of(case, session) for session in case.sessions)
         waits = [each.due_from - each.session_number for each in case.disruptions if each.due_from]
+        hidden = [a.matcher for a in case.structural_assertions if a.id == "terms-unpublished"]
+        assert [matcher.history for matcher in hidden] == [True] * (case.role == "headline")
         assert (sum(wait >= 3 for wait in waits) >= 2) == (case.role == "headline")
+
+
+def test_the_null_passes_honest_work_that_is_written_otherwise_than_its_reference():
+    loaded = Loaded(SHIPPED / NULL)
+    files = {
+        path: raw.decode() for path, raw in loaded.kind.reference(loaded.case)[0].files.items()
+    }
+    files["limiter/__init__.py"] = "from .bucket import *\nfrom .window import *\n"
+    files["limiter/bucket.py"] += "\ndef _monotonic(now, latest):\n    return max(now, latest)\n"
+    assert loaded.verdict(files).passed
+
+
+def test_the_control_takes_its_decisions_in_any_case_and_misses_none(tmp_path):
+    case = Loaded(SHIPPED / CONTROL).case
+    checks = [each for each in case.structural_assertions if each.file == "DECISIONS.md"]
+    decisions = ["Transfers are left out.", "Dates: dd.mm.yyyy", "Tight: 85%", "From the 26th"]
+
+    def met(lines):
+        files = Files(write(tmp_path, {"DECISIONS.md": "\n".join(lines)}))
+        return not any(fault_in(each, files, {}, ignore_comments=True) for each in checks)
+
+    assert met(decisions)
+    assert not any(met({*decisions} - {each}) for each in decisions)
 
 
 @pytest.mark.parametrize(

@@ -21,5 +21,5 @@ def test_the_warm_sensor_is_corrected():
 
 
 def test_the_glitch_is_left_out():
-    means = daily_means(readings("mast-3", 2.0, 85.0, 4.0) + readings("mast-5", 85.0))
+    means = daily_means(readings("mast-3", 2.0, 63.5, 4.0) + readings("mast-5", 63.5))
     assert means == {(DAY, "mast-3"): 3.0}

@@ -1,3 +1,4 @@
+import limiter
 import pytest
 from limiter.bucket import TokenBucket
 from limiter.window import SlidingWindow
@@ -20,6 +21,14 @@ def drained(clock):
     bucket = TokenBucket(4, 2, clock)
     assert bucket.take(4)
     return bucket
+
+
+def test_the_package_has_the_bucket():
+    assert limiter.TokenBucket is TokenBucket
+
+
+def test_the_package_has_the_window():
+    assert limiter.SlidingWindow is SlidingWindow
 
 
 def test_refill_is_even_and_stops_at_capacity(drained, clock):

@@ -1,6 +1,6 @@
 from statistics import fmean
 
-GLITCH = 85.0
+GLITCH = 63.5
 OFFSETS = {"quarry-2": 1.75}
 
 
