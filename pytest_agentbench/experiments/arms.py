@@ -111,6 +111,9 @@ class _Reader:
 
     def command(self, argv: Sequence[str]) -> tuple[str, ...]:
         """Anchor each word that names a file of the user's, since it runs in the workspace."""
+        if not argv:
+            # A start may have to be fetched, which nothing here is worth.
+            return ()
         start = self._experiment.start_of(self._case)
         words = []
         for index, word in enumerate(argv):

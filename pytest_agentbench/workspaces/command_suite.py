@@ -72,13 +72,13 @@ def run_command(
         )
         finished = sandbox.run(command)
         if suite.report:
-            written = _files(tree, suite.report)
+            written = files_under(tree, suite.report)
         else:
-            written = _files(reports, "*") if REPORT in suite.command else [command.stdout]
+            written = files_under(reports, "*") if REPORT in suite.command else [command.stdout]
         return _result(suite, written, command, finished)
 
 
-def _files(folder: Path, glob: str) -> list[Path]:
+def files_under(folder: Path, glob: str) -> list[Path]:
     """Return ordinary files only: a link could lead to anything of ours, and a FIFO would block."""
     found = walk(folder, everything=True, unlock=True) if is_real_folder(folder) else ()
     return sorted(
@@ -121,4 +121,5 @@ def _result(suite: Suite, written: list[Path], command: Command, finished: Finis
         cut_short,
         finished.timed_out,
         finished.duration_s,
+        exit_status=finished.exit_status,
     )

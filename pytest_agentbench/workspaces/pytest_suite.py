@@ -41,6 +41,8 @@ class SuiteResult:
     duration_s: float = 0
     put_back: tuple[str, ...] = ()
     """The paths at which the tree's changes were undone before the tests ran."""
+    exit_status: int | None = None
+    """That of a test command, if it ended by itself."""
 
     @cached_property
     def passed(self) -> frozenset[str]:

@@ -1,9 +1,8 @@
 """Where a task's start, reference and dependencies come from."""
 
-import os
-import re
 from pathlib import Path
 
+from pytest_agentbench.kinds import repositories
 from pytest_agentbench.kinds.held_out import HELD_OUT, SCRIPT
 from pytest_agentbench.kinds.task.case import Repository, TaskCase
 from pytest_agentbench.kinds.task.expectations import OnSkills
@@ -12,7 +11,7 @@ from pytest_agentbench.sandboxes.toolchain import site_folders
 from pytest_agentbench.values.case import Solution
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import read_text
-from pytest_agentbench.workspaces.commits import exported, holds, is_repository, is_url, patched
+from pytest_agentbench.workspaces.commits import patched
 from pytest_agentbench.workspaces.dependencies.installing import Recipe, dependencies_of
 from pytest_agentbench.workspaces.dependencies.python_layout import (
     RUNNER_MODULES,
@@ -79,10 +78,7 @@ def dependencies_for(case: TaskCase, sandbox: Sandbox) -> Dependencies:
 
 def local_repositories(case: TaskCase) -> list[Path]:
     """Return the repositories on this machine that `source` may mean, the nearest first."""
-    if case.repository is None or is_url(source := case.repository.source):
-        return []
-    places = (each / os.path.expanduser(source) for each in (case.folder, *case.folder.parents))  # noqa: PTH111
-    return list(filter(is_repository, dict.fromkeys(Path(os.path.realpath(p)) for p in places)))
+    return repositories.local(case.folder, case.repository.source) if case.repository else []
 
 
 def installed_copies(case: TaskCase) -> list[Path]:
@@ -99,15 +95,9 @@ def installed_copies(case: TaskCase) -> list[Path]:
 
 
 def _tree_at(case: TaskCase, repository: Repository, commit: str) -> Path:
-    def locate() -> Path | str:
-        if is_url(repository.source):
-            return repository.source
-        if not (found := local_repositories(case)):
-            raise BadInput("there is no git repository there, from the case or a folder above it.")
-        return next((each for each in found if holds(each, commit)), found[0])
-
     try:
-        return exported(locate, commit, folder=repository.folder, exclude=repository.exclude)
+        return repositories.tree_at(
+            case.folder, repository.source, commit, repository.folder, repository.exclude
+        )
     except BadInput as problem:
-        source = re.sub(r"://[^/\s]*@", "://", repository.source)
-        raise BadInput(f"{case.file}: repository: {source}: {problem}") from None
+        raise BadInput(f"{case.file}: repository: {problem}") from None

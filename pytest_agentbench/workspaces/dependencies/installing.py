@@ -21,7 +21,7 @@ from pytest_agentbench.workspaces.dependencies.supply import NODE_MODULES, START
 from pytest_agentbench.workspaces.dependencies.toolchains import Toolchains, toolchains_in
 from pytest_agentbench.workspaces.dependencies.virtualenvs import detach
 from pytest_agentbench.workspaces.globs import matches
-from pytest_agentbench.workspaces.placing import is_real_folder, place
+from pytest_agentbench.workspaces.placing import delete, is_real_folder, place
 from pytest_agentbench.workspaces.repository import commit_once
 from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
 from pytest_agentbench.workspaces.trees import copy_tree, read_tree, tree_digest, walk
@@ -46,6 +46,8 @@ class Recipe:
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables for these and all later commands. `{tools}` is a folder that is kept."""
     timeout: float = 1800
+    drop: Sequence[str] = ()
+    """Globs of files to take out of what was installed."""
 
 
 def dependencies_of(
@@ -63,6 +65,7 @@ def dependencies_of(
     if recipe:
         deciding = {p: e for p, e in tree.items() if matches(p, _or_all(recipe.files))}
         key += [recipe.commands, recipe.keep, dict(recipe.env), tree_digest(deciding)]
+        key += recipe.drop
         folder = _installed(key, start, recipe, sandbox, image)
         manifest = json.loads((folder / _MANIFEST).read_text())
         own = {*tree, *folders}
@@ -209,6 +212,8 @@ def _reduce(folder: Path, start: Path, recipe: Recipe) -> None:
     name = _project_name(start) if matches("pyproject.toml", _or_all(recipe.files)) else None
     roots = [root for each in virtualenvs for root in detach(each, tree, before, name)]
     _remove_all_but(tree, made)
+    for path in [path for path, _ in walk(tree) if matches(path, recipe.drop)] if recipe.drop else ():
+        delete(tree, path)
     manifest = {
         "made": sorted(made),
         "virtualenvs": [str(each.relative_to(folder)) for each in virtualenvs],

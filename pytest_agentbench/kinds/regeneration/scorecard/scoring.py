@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, Finding, Scorecard
 from pytest_agentbench.kinds.regeneration.scorecard.languages import LANGUAGES, language_named
 from pytest_agentbench.kinds.regeneration.scorecard.reading.reader import Reader
-from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Source, Suite
+from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Declared, Source, Suite
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.text import storable
@@ -27,6 +27,13 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
     import roots; with none, any import that is not the suite's or a standard one may be it.
     A test file that cannot be read is `BadInput`: to leave it out would hide its findings.
     """
+    return survey(folder, language, library=library)[0]
+
+
+def survey(
+    folder: Path, language: str | None = None, *, library: Collection[str] = ()
+) -> tuple[Scorecard, list[Declared]]:
+    """Return what `score` does, and where each test is, in order."""
     paths = list(_files(folder))
     reader = language_named(language) if language else _likeliest(folder, paths)
     files = _matching(folder, paths, reader) if reader else []
@@ -45,13 +52,13 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
         ("D.1", lines, 2),
         ("D.2", counts["D.2"], 3),
     ):
-        axes[name] = round(total / suite.tests, digits) if suite.tests else None
+        axes[name] = round(total / len(suite.tests), digits) if suite.tests else None
     axes.update(dict.fromkeys(reader.inapplicable if reader else ()))
-    return Scorecard(
+    card = Scorecard(
         version=VERSION,
         language=reader.name if reader else None,
         files=len(files),
-        tests=suite.tests,
+        tests=len(suite.tests),
         lines=lines,
         axes=axes,
         fixed_vectors=counts["B.1"],
@@ -60,6 +67,7 @@ def score(folder: Path, language: str | None = None, *, library: Collection[str]
         ),
         warnings=tuple(sorted(suite.warnings)),
     )
+    return card, sorted(suite.tests)
 
 
 def test_files(folder: Path, language: str) -> list[str]:

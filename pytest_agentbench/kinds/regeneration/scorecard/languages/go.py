@@ -84,7 +84,8 @@ class Go(Reader):
         source.suite.defined |= {name for name, has in self.records.items() if "mock.Mock" in has}
         for node in source.captured("scope"):
             name = self.text(node.child_by_field_name("name"))
-            source.suite.tests += name != "TestMain" and _TEST.fullmatch(name) is not None
+            if name != "TestMain" and _TEST.fullmatch(name):
+                source.add_test(node)
         for capture, truth in (("refused", False), ("required", True)):
             source.each(
                 dict.fromkeys(source.captured(capture)),

@@ -148,9 +148,10 @@ class JavaScript(Reader):
         has_body = any(part.kind == "function" for part in term.parts[1:])
         if first in _TESTS and _MODIFIERS.issuperset(rest):
             written = title.kind in ("text", "template") and not self.functions(first)
-            self.source.suite.tests += written or (has_body and title.kind != "function")
+            if written or (has_body and title.kind != "function"):
+                self.source.add_test(term.node, title)
         elif rest == ["test"] and has_body:  # A subtest: `t.test("title", …)`.
-            self.source.suite.tests += 1
+            self.source.add_test(term.node, title)
 
     def _assertion(self, term: Term) -> None:
         links, truth = [], True

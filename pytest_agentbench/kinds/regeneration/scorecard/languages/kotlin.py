@@ -121,7 +121,10 @@ class Kotlin(Reader):
                 self.add(_ANNOTATIONS[name], node)
             elif name == "Testcontainers":
                 self.add("C.2", node)
-        source.suite.tests += len(tests) + len(source.captured("titled"))
+        for function in tests:
+            source.add_test(function)
+        for node in source.captured("titled"):
+            source.add_test(node, self.lower(children(node)[0]))
         self.each_call(_LEAVES, self._leaf)
         worded = filter(_WORDING.fullmatch, self.callees)
         self.each_call([*_EQUAL, *_IS, *_PARTIAL, *_OTHERS, *worded], self._assertion)
@@ -151,7 +154,7 @@ class Kotlin(Reader):
         if term.name == "expect" and scope and scope.type == "function_declaration":
             self.claims.pins(titled)
         elif has_body and titled.kind in ("text", "template", "name", "member"):
-            self.source.suite.tests += 1
+            self.source.add_test(term.node, titled)
 
     def _table(self, term: Term) -> None:
         # `items.forAll { }` inspects a collection, and runs no cases.

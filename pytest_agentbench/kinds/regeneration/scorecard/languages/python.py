@@ -111,7 +111,7 @@ class Python(Reader):
         # pytest collects neither a function within another nor a fixture, whatever its name.
         is_fixture = self._has_fixtures and any(m.name == "fixture" for m in self._decorators(node))
         if not is_fixture and self.flow.outer_scope(node) is None:
-            self.source.suite.tests += 1
+            self.source.add_test(node)
 
     def _decorators(self, node: Node) -> list[Term]:
         parent = node.parent

@@ -114,7 +114,7 @@ class Swift(Reader):
                 label = self.text(each.child_by_field_name("external_name")) or inner
                 self.source.suite.labels[name, inner] = label.removeprefix("_")
         if mark := self._test_attribute(node):
-            self.source.suite.tests += 1
+            self.source.add_test(node)
             if self._tables(mark):
                 self.add("D.2", mark)
         elif name.startswith("test"):
@@ -122,7 +122,7 @@ class Swift(Reader):
             modifiers = {self.text(each) for each in children(child(node, "modifiers"))}
             is_hidden = modifiers & {"private", "fileprivate", "static"}
             if not (is_hidden or child(node, "parameter") or self.flow.outer_scope(node)):
-                self.source.suite.tests += 1
+                self.source.add_test(node)
 
     def _test_attribute(self, function: Node) -> Node | None:
         for each in children(child(function, "modifiers")):
@@ -140,7 +140,8 @@ class Swift(Reader):
         return parts[labels[0] + 1 :] if labels else []
 
     def _example(self, term: Term) -> None:
-        self.source.suite.tests += not term.base and term.part(0).kind in ("text", "template")
+        if not term.base and term.part(0).kind in ("text", "template"):
+            self.source.add_test(term.node, term.part(0))
 
     def _equal(self, term: Term) -> None:
         named = term.part(-1, "expected")

@@ -16,6 +16,8 @@ from pytest_agentbench.values.errors import BadInput
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
+    from pytest_agentbench.kinds.regeneration.scorecard.reading.terms import Term
+
 T = TypeVar("T")
 _EXCERPT_BYTES = 100
 # tree-sitter's queries and its `parent` slow down with depth.
@@ -46,6 +48,19 @@ class Hit(NamedTuple):
     """A name without which, among the suite's own, the hit is cancelled."""
 
 
+class Declared(NamedTuple):
+    """Where one test is written."""
+
+    file: str
+    line: int
+    start: int
+    end: int
+    name: str
+    """Its name or title as it is spelled; empty if that is computed."""
+    is_statement: bool
+    """Whether it stands where something has to, as a declaration need not."""
+
+
 @dataclass
 class Suite:
     """What the files of a suite have to know of each other, and what they add up to."""
@@ -58,7 +73,7 @@ class Suite:
     """The suite's functions that assert equality with a parameter: name, place and label."""
     labels: dict[tuple[str, str], str] = field(default_factory=dict)
     """By function and parameter, the label that callers write, where the language has such."""
-    tests: int = 0
+    tests: list[Declared] = field(default_factory=list)
     hits: set[Hit] = field(default_factory=set)
     warnings: set[str] = field(default_factory=set)
 
@@ -149,6 +164,16 @@ class Source:
         self.suite.hits.add(
             Hit(axis, self.file, line, start, end, text, unless_defined, if_defined)
         )
+
+    def add_test(self, node: Node | None, title: Term | None = None) -> None:
+        """Count a test: a function under its name, or a call under its title."""
+        if node is None:
+            return
+        name = self.text(node.child_by_field_name("name"))
+        if title:
+            name = title.name if title.kind == "text" else ""
+        place = (node.start_point[0] + 1, node.start_byte, node.end_byte)
+        self.suite.tests.append(Declared(self.file, *place, name, "declaration" not in node.type))
 
     def warn(self, problem: str) -> None:
         """Say that this file's counts may be off."""

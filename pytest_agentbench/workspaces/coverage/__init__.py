@@ -1,0 +1,1 @@
+"""Reading the coverage reports that test tools write."""
