@@ -37,25 +37,27 @@ def fails_on(check_name: str, solution: Solution) -> SelfCheck:
 def mutant_checks(case: Case) -> dict[str, SelfCheck]:
     """Return, as `mutant-<folder>`, the proof that each mutant fails on the check in its name."""
     return {
-        f"mutant-{tree.name}": fails_on(_named_check(tree), Solution(tree=tree))
-        for tree in _mutants(case)
+        f"mutant-{tree.name}": fails_on(named_check(tree), Solution(tree=tree))
+        for tree in mutants(case)
     }
 
 
 def validate_mutants(case: Case, check_names: Collection[str]) -> None:
     """Raise `BadInput` for a mutant whose name does not begin with one of the kind's checks."""
-    for tree in _mutants(case):
-        if (name := _named_check(tree)) not in check_names:
+    for tree in mutants(case):
+        if (name := named_check(tree)) not in check_names:
             raise BadInput(
                 f"{tree}: a mutant is named <check>_<label>, and {name!r} is no check. "
                 f"{nearest(name, check_names)}"
             )
 
 
-def _mutants(case: Case) -> list[Path]:
+def mutants(case: Case) -> list[Path]:
+    """Return the folder of each of a case's mutants."""
     found = sorted((case.folder / "mutants").glob("*"))
     return [each for each in found if each.is_dir() and not each.name.startswith((".", "__"))]
 
 
-def _named_check(mutant: Path) -> str:
+def named_check(mutant: Path) -> str:
+    """Return the check that a mutant is to fail on."""
     return mutant.name.partition("_")[0]

@@ -38,7 +38,7 @@ class Coverage(Value):
 
     @property
     def totals(self) -> dict[str, Reach]:
-        """Its `line`, `branch` and `combined` coverage. Without branches there is only the first."""
+        """Its `line`, `branch` and `combined` coverage. Without branches, only the first."""
         line, branch = Reach.over(self.lines.values()), Reach.over(self.branches.values())
         combined = Reach.over([line, branch])
         return {"line": line, **({"branch": branch, "combined": combined} if branch.total else {})}

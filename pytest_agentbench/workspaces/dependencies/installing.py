@@ -212,7 +212,9 @@ def _reduce(folder: Path, start: Path, recipe: Recipe) -> None:
     name = _project_name(start) if matches("pyproject.toml", _or_all(recipe.files)) else None
     roots = [root for each in virtualenvs for root in detach(each, tree, before, name)]
     _remove_all_but(tree, made)
-    for path in [path for path, _ in walk(tree) if matches(path, recipe.drop)] if recipe.drop else ():
+    for path in (
+        [path for path, _ in walk(tree) if matches(path, recipe.drop)] if recipe.drop else ()
+    ):
         delete(tree, path)
     manifest = {
         "made": sorted(made),

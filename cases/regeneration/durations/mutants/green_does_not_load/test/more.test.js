@@ -1,0 +1,4 @@
+const { test } = require("node:test");
+const { missing } = require("../lib/missing");
+
+test("what is not there", () => missing());

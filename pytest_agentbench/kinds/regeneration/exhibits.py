@@ -1,0 +1,109 @@
+"""What a trial adds to the reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pytest_agentbench.kinds.regeneration.round import Round
+from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, VERSION
+from pytest_agentbench.values.exhibit import Cell, Column, Exhibit, Rows
+
+if TYPE_CHECKING:
+    from pytest_agentbench.kinds.regeneration.baseline import Baseline
+
+_TALLIED = {name: axis for name, axis in AXES.items() if axis.better}
+_SHARES = tuple(
+    Column(of=name, header=header, how="share")
+    for name, header in (("line", "Line"), ("branch", "Branch"), ("combined", "Both"), ("G", "G"))
+)
+_AXES = tuple(Column(of=name, header=name) for name in AXES)
+_LEGEND = "; ".join(f"{name}: {axis.title}" for name, axis in AXES.items())
+
+ALL = (
+    Exhibit(
+        name="tally",
+        title="Tally and verdict",
+        note="Axes won, lost and tied against the baseline. Better is the tally alone, which a "
+        "suite that is red or asserts nothing can win. Passed is the verdict, after every gate.",
+        columns=(
+            Column(of="wins", header="Won"),
+            Column(of="losses", header="Lost"),
+            Column(of="ties", header="Tied"),
+            Column(of="better", header="Better", how="share"),
+            Column(of="green", header="Green", how="share"),
+            Column(of="passed", header="Passed", how="share"),
+            Column(of="rounds", header="Rounds"),
+        ),
+    ),
+    Exhibit(
+        name="reach",
+        title="Coverage and seeded faults",
+        note="From our own run. G is the share of faults caught, by suites that passed the gates "
+        "before it. A blank was not measured: Go, for one, counts statements and no branches.",
+        columns=(Column(of="floor", header="Floor met", how="share"), *_SHARES),
+    ),
+    Exhibit(
+        name="baseline",
+        title="The baselines",
+        by=("case",),
+        columns=(Column(of="tests", header="Tests"), *_SHARES),
+    ),
+    Exhibit(
+        name="axes",
+        title="Each axis by round",
+        note=f"Round 0 is the baseline. Each round has the trials that got so far. {_LEGEND}.",
+        by=("case", "arm", "round"),
+        form="plot",
+        columns=tuple(Column(of=n, header=f"{n}, {a.better} wins") for n, a in _TALLIED.items()),
+    ),
+    Exhibit(
+        name="rounds",
+        title="Scorecards by round",
+        note="Round 0 is the baseline. Vectors is the count behind B.1.",
+        by=("case", "arm", "round"),
+        columns=(
+            Column(of="tests", header="Tests"),
+            *_AXES,
+            Column(of="vectors", header="Vectors"),
+        ),
+    ),
+)
+
+
+def metrics(judged: Round, rounds: int) -> dict[str, float]:
+    """Return the numbers by which arms can be compared."""
+    found = {f"{name}_coverage": share for name, share in judged.coverage.items()}
+    if judged.caught is not None:
+        found["faults_caught"] = judged.caught
+    if judged.card and judged.tally:
+        found |= {"tests": judged.card.tests, "margin": judged.tally.wins - judged.tally.losses}
+    return {**found, "rounds": rounds}
+
+
+def rows(judged: Round, rounds: Sequence[Round], baseline: Baseline) -> Rows:
+    """Return a trial's rows for each exhibit."""
+    tally: dict[str, Cell] = {
+        "better": judged.passes("better"),
+        "green": judged.passes("green"),
+        "passed": all(each.passed for each in judged.checks),
+        "rounds": len(rounds),
+        "likeness": judged.likeness,
+        "scorer": VERSION,
+    }
+    if judged.tally:
+        tally |= judged.tally.model_dump(include={"wins", "losses", "ties"})
+    theirs: dict[str, Cell] = {name: each.share for name, each in baseline.coverage.totals.items()}
+    caught = baseline.catch.share if baseline.catch else None
+    by_round: tuple[dict[str, Cell], ...] = tuple(
+        {"round": number, "tests": card.tests, **card.axes, "vectors": card.fixed_vectors}
+        for number, card in enumerate([baseline.card, *(each.card for each in rounds)])
+        if card
+    )
+    return {
+        "tally": (tally,),
+        "reach": ({"floor": judged.passes("floor"), **judged.coverage, "G": judged.caught},),
+        "baseline": ({"tests": baseline.card.tests, **theirs, "G": caught},),
+        "axes": by_round,
+        "rounds": by_round,
+    }

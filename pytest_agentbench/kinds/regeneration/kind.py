@@ -1,0 +1,114 @@
+"""Take a library's tests away, have an agent write new ones in rounds, and compare the two."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.regeneration import exhibits, prompting, scaffold
+from pytest_agentbench.kinds.regeneration.case import RegenerationCase
+from pytest_agentbench.kinds.regeneration.policies import POLICIES, Options
+from pytest_agentbench.kinds.regeneration.round import GRADER, Round
+from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.attempt import MAIN, Attempt, Session
+from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.workspaces.dependencies.supply import Dependencies
+
+_AGENT = {"extends": "agent-bare", "timeout": 3600}
+
+
+class Regeneration(Kind[RegenerationCase]):
+    """Is the new suite legitimate, green, above the floor, and better than the one it replaces?
+
+    The methods import what they need, so that a run of another kind loads no scorer.
+    """
+
+    name = "regeneration"
+    version = GRADER
+    case_model = RegenerationCase
+    options_model = Options
+    templates = prompting.TEMPLATES
+    exhibits = exhibits.ALL
+    arms = {
+        **{policy: {**_AGENT, "options": {"policy": policy}} for policy in POLICIES},
+        "coverage-only": {**_AGENT, "options": {"policy": "oneshot", "goal": "coverage"}},
+    }
+
+    def scaffold(self, folder: Path) -> Mapping[str, str]:
+        return scaffold.FILES
+
+    def validate(self, case: RegenerationCase) -> None:
+        from pytest_agentbench.kinds.regeneration.validation import validate
+
+        validate(case)
+
+    def prepare(self, case: RegenerationCase, sandbox: Sandbox) -> None:
+        from pytest_agentbench.kinds.regeneration.baseline import measured_baseline
+
+        measured_baseline(case, sandbox)
+
+    def workspaces(self, case: RegenerationCase) -> Mapping[str, Path]:
+        from pytest_agentbench.kinds.regeneration.subjects import start_of
+
+        return {MAIN: start_of(case)}
+
+    def dependencies(self, case: RegenerationCase, sandbox: Sandbox) -> Dependencies:
+        from pytest_agentbench.kinds.regeneration.subjects import dependencies_for
+
+        return dependencies_for(case, sandbox)
+
+    def private(self, case: RegenerationCase) -> Sequence[Path]:
+        from pytest_agentbench.kinds.regeneration.traces import to_hide
+
+        return to_hide(case)
+
+    def reference(self, case: RegenerationCase) -> Sequence[Solution]:
+        from pytest_agentbench.kinds.regeneration.proofs import reference_of
+
+        return reference_of(case)
+
+    def self_checks(self, case: RegenerationCase) -> Mapping[str, SelfCheck]:
+        from pytest_agentbench.kinds.regeneration.proofs import self_checks
+
+        return self_checks(case)
+
+    def drive(self, case: RegenerationCase, driver: Driver) -> None:
+        from pytest_agentbench.kinds.regeneration.baseline import measured_baseline
+        from pytest_agentbench.kinds.regeneration.measuring import measure
+
+        def scored(session: Session) -> Round:
+            work = (case, session.snapshots[MAIN], driver.attempt.blobs, driver.sandbox)
+            kept = driver.observe(_entry(session), lambda _: measure(*work).model_dump(mode="json"))
+            return Round.model_validate(kept)
+
+        baseline = measured_baseline(case, driver.sandbox)
+        rounds: list[Round] = []
+        while POLICIES[driver.options.policy].goes_on(rounds):
+            prompt = prompting.composed(case, driver, baseline, rounds)
+            session = driver.session(prompt, commit=f"Round {len(rounds)}" if rounds else None)
+            rounds.append(scored(session))
+
+    def grade(self, case: RegenerationCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        from pytest_agentbench.kinds.regeneration.baseline import conditions_of, measured_baseline
+        from pytest_agentbench.kinds.regeneration.measuring import measure
+
+        conditions, rounds = conditions_of(case, sandbox), []
+        for session in attempt.sessions:
+            kept = attempt.observed.get(_entry(session))
+            # The round that is judged is never taken from the journal, so a regrade runs it anew.
+            is_past = session is not attempt.sessions[-1]
+            if is_past and isinstance(kept, dict) and kept.get("conditions") == conditions:
+                rounds.append(Round.model_validate(kept))
+            else:
+                rounds.append(measure(case, session.snapshots[MAIN], attempt.blobs, sandbox))
+        # A copy stays one however it is reworked afterwards.
+        judged = next((each for each in rounds if each.copied), rounds[-1])
+        return Verdict(
+            checks=judged.checks,
+            metrics=exhibits.metrics(judged, len(rounds)),
+            rows=exhibits.rows(judged, rounds, measured_baseline(case, sandbox)),
+        )
+
+
+def _entry(session: Session) -> str:
+    return f"round-{session.number}"

@@ -1,0 +1,42 @@
+"""A round's prompt: the header, the goal, the policy, and what we measured of the last round."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pytest_agentbench.kinds.protocol import Driver
+from pytest_agentbench.kinds.regeneration.case import RegenerationCase
+from pytest_agentbench.kinds.regeneration.policies import POLICIES
+from pytest_agentbench.kinds.regeneration.round import Round
+from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
+
+if TYPE_CHECKING:
+    from pytest_agentbench.kinds.regeneration.baseline import Baseline
+
+_GOALS = {"quality": ("contract", "scorecard"), "coverage": ("coverage",)}
+_PATH = "prompts/regeneration/{}.md"
+TEMPLATES = tuple(
+    map(_PATH.format, ("header", *_GOALS["quality"], *_GOALS["coverage"], "policy", "feedback"))
+)
+
+
+def composed(
+    case: RegenerationCase, driver: Driver, baseline: Baseline, rounds: Sequence[Round]
+) -> str:
+    """Return the prompt of the next round. Of the baseline it gives numbers and nothing else."""
+    from pytest_agentbench.kinds.regeneration.runners import runner_of
+
+    options = driver.options
+    variables = {
+        "command": runner_of(case).shown(),
+        "goal": options.goal,
+        "policy": POLICIES[options.policy],
+        "round": len(rounds) + 1,
+        "last": rounds[-1] if rounds else None,
+        "floor": {name: f"{each.share:.1%}" for name, each in baseline.coverage.totals.items()},
+        "baseline": baseline.card.axes,
+        "axes": {n: a for n, a in AXES.items() if a.better and baseline.card.axes[n] is not None},
+    }
+    parts = ("header", *_GOALS[options.goal], "policy", *(["feedback"] if rounds else []))
+    return "\n\n".join(driver.render(_PATH.format(each), **variables).strip() for each in parts)

@@ -1,0 +1,23 @@
+"""Any command that writes JUnit XML, and LCOV or Cobertura."""
+
+from pytest_agentbench.kinds.regeneration.case import COVERAGE, Run
+from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
+from pytest_agentbench.workspaces.command_suite import REPORT, Suite
+
+
+class AnyCommand(Runner):
+    """Runs the case's own `command`."""
+
+    renames = True
+
+    def __init__(self, settings: Run) -> None:
+        super().__init__(settings)
+        self.coverage_format = settings.coverage_format
+        self._command = settings.command or ""
+
+    def shown(self) -> str:
+        return self._command.replace(REPORT, "/tmp/report.xml").replace(COVERAGE, "/tmp/coverage")
+
+    def suite(self, request: Request) -> Suite:
+        coverage = request.coverage or request.kit / "unread"
+        return Suite(self._command.replace(COVERAGE, str(coverage)), "junit", self.settings.report)

@@ -1,0 +1,29 @@
+"""`go test`, whose coverage is of statements."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
+from pytest_agentbench.workspaces.command_suite import Suite
+
+
+class GoTest(Runner):
+    """Runs every package of the module."""
+
+    coverage_format = "go"
+    meddling = re.compile(r"GoCover\w*|coverprofile|RegisterCover|runtime/coverage")
+
+    def shown(self) -> str:
+        return shlex.join(["go", "test", "-coverpkg=./...", *self.settings.arguments, "./..."])
+
+    def suite(self, request: Request) -> Suite:
+        counting = ["-coverpkg=./...", f"-coverprofile={request.coverage}"]
+        options = [*(counting if request.coverage else ["-failfast"]), *request.arguments]
+        # A seeded fault that vet dislikes is not one that the tests have caught.
+        argv = ["go", "test", "-json", "-count=1", "-vet=off", *options, "./..."]
+        return Suite(f"GOPROXY=off GOTOOLCHAIN=local {shlex.join(argv)}", "go")
+
+    def names(self, results: Iterable[str]) -> list[str]:
+        # A method of a testify suite is reported as a subtest.
+        return [name.rpartition("/")[2] for name in super().names(results)]
