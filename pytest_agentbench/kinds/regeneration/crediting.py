@@ -11,27 +11,30 @@ from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Declar
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.text import storable
 
-_PLACEHOLDER = re.compile(r"%[a-z#%$]|\$[\w.#]+|\\(?:u\{\w+\}|u\w{4}|x\w\w|.)")
+_PLACEHOLDER = re.compile(r"%[a-z#%$]|\$\{[^}]*\}|\$[\w.#]+|\\(?:u\{\w+\}|u\w{4}|x\w\w|.)")
 
 
 def idle_tests(
-    tests: Sequence[Declared], names: Sequence[str], *, renamed: bool = False
+    tests: Sequence[Declared], ran: Sequence[str], skipped: Sequence[str], *, renamed: bool = False
 ) -> list[Declared]:
-    """Return the tests that cannot be found among the names of those that ran.
+    """Return the tests that were skipped, even in part, or are not among the names that ran.
 
     Where namesakes outnumber the results, all of them are idle: which one ran is not known.
-    With `renamed`, a runner may show a test under any name, so an unknown name may be any test's.
+    With `renamed`, a runner may show a test under any name, so a strange one may be any test's.
     """
-    ran, written = Counter(names), Counter(map(_plain, tests))
-    unclaimed = [name for name in names if name not in written]
-    patterns = {name: _pattern(name, renamed) for name in written if name not in ran}
-    for name, pattern in patterns.items():
-        ran[name] = sum(_fits(pattern, each) for each in unclaimed) if pattern else 0
-    idle = [test for test in tests if ran[_plain(test)] < written[_plain(test)]]
+    written, counts = Counter(map(_plain, tests)), Counter(ran)
+    strange, dropped = ([name for name in each if name not in written] for each in (ran, skipped))
+    patterns = {name: _pattern(name, renamed) for name in written if name not in counts}
+    barred = set(skipped)
+    for name, pieces in patterns.items():
+        counts[name] = sum(_fits(pieces, each) for each in strange)
+        barred |= {name for each in dropped if _fits(pieces, each)}
+    missing = {name for name in written if counts[name] < written[name]} - barred
     if renamed:
-        unknown = [n for n in unclaimed if not any(_fits(p, n) for p in patterns.values() if p)]
-        return idle if len(idle) > len(unknown) else []
-    return idle
+        unexplained = [n for n in strange if not any(_fits(p, n) for p in patterns.values())]
+        if len(unexplained) >= sum(written[name] for name in missing):
+            missing.clear()
+    return [test for test in tests if _plain(test) in barred or _plain(test) in missing]
 
 
 def credited(
@@ -75,7 +78,7 @@ def _fits(pieces: Sequence[str], name: str) -> bool:
         if (place := name.find(piece, place)) < 0:
             return False
         place += len(piece)
-    return True
+    return bool(pieces)
 
 
 def _without(tests: Sequence[Declared], code: bytes) -> bytes:

@@ -1,16 +1,12 @@
 """What a trial adds to the reports."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from pytest_agentbench.kinds.regeneration.baseline import Baseline
 from pytest_agentbench.kinds.regeneration.round import Round
-from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, VERSION
+from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
+from pytest_agentbench.kinds.regeneration.scorecard.scoring import VERSION
 from pytest_agentbench.values.exhibit import Cell, Column, Exhibit, Rows
-
-if TYPE_CHECKING:
-    from pytest_agentbench.kinds.regeneration.baseline import Baseline
 
 _TALLIED = {name: axis for name, axis in AXES.items() if axis.better}
 _SHARES = tuple(

@@ -4,8 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
-from pytest_agentbench.kinds.regeneration import exhibits, prompting, scaffold
+from pytest_agentbench.kinds.regeneration import (
+    exhibits,
+    prompting,
+    proofs,
+    scaffold,
+    subjects,
+    traces,
+    validation,
+)
+from pytest_agentbench.kinds.regeneration.baseline import conditions_of, measured_baseline
 from pytest_agentbench.kinds.regeneration.case import RegenerationCase
+from pytest_agentbench.kinds.regeneration.measuring import measure
 from pytest_agentbench.kinds.regeneration.policies import POLICIES, Options
 from pytest_agentbench.kinds.regeneration.round import GRADER, Round
 from pytest_agentbench.sandboxes.protocol import Sandbox
@@ -18,10 +28,7 @@ _AGENT = {"extends": "agent-bare", "timeout": 3600}
 
 
 class Regeneration(Kind[RegenerationCase]):
-    """Is the new suite legitimate, green, above the floor, and better than the one it replaces?
-
-    The methods import what they need, so that a run of another kind loads no scorer.
-    """
+    """Is the new suite legitimate, green, above the floor, and better than the one it replaces?"""
 
     name = "regeneration"
     version = GRADER
@@ -38,44 +45,27 @@ class Regeneration(Kind[RegenerationCase]):
         return scaffold.FILES
 
     def validate(self, case: RegenerationCase) -> None:
-        from pytest_agentbench.kinds.regeneration.validation import validate
-
-        validate(case)
+        validation.validate(case)
 
     def prepare(self, case: RegenerationCase, sandbox: Sandbox) -> None:
-        from pytest_agentbench.kinds.regeneration.baseline import measured_baseline
-
         measured_baseline(case, sandbox)
 
     def workspaces(self, case: RegenerationCase) -> Mapping[str, Path]:
-        from pytest_agentbench.kinds.regeneration.subjects import start_of
-
-        return {MAIN: start_of(case)}
+        return {MAIN: subjects.start_of(case)}
 
     def dependencies(self, case: RegenerationCase, sandbox: Sandbox) -> Dependencies:
-        from pytest_agentbench.kinds.regeneration.subjects import dependencies_for
-
-        return dependencies_for(case, sandbox)
+        return subjects.dependencies_for(case, sandbox)
 
     def private(self, case: RegenerationCase) -> Sequence[Path]:
-        from pytest_agentbench.kinds.regeneration.traces import to_hide
-
-        return to_hide(case)
+        return traces.to_hide(case)
 
     def reference(self, case: RegenerationCase) -> Sequence[Solution]:
-        from pytest_agentbench.kinds.regeneration.proofs import reference_of
-
-        return reference_of(case)
+        return proofs.reference_of(case)
 
     def self_checks(self, case: RegenerationCase) -> Mapping[str, SelfCheck]:
-        from pytest_agentbench.kinds.regeneration.proofs import self_checks
-
-        return self_checks(case)
+        return proofs.self_checks(case)
 
     def drive(self, case: RegenerationCase, driver: Driver) -> None:
-        from pytest_agentbench.kinds.regeneration.baseline import measured_baseline
-        from pytest_agentbench.kinds.regeneration.measuring import measure
-
         def scored(session: Session) -> Round:
             work = (case, session.snapshots[MAIN], driver.attempt.blobs, driver.sandbox)
             kept = driver.observe(_entry(session), lambda _: measure(*work).model_dump(mode="json"))
@@ -89,9 +79,6 @@ class Regeneration(Kind[RegenerationCase]):
             rounds.append(scored(session))
 
     def grade(self, case: RegenerationCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
-        from pytest_agentbench.kinds.regeneration.baseline import conditions_of, measured_baseline
-        from pytest_agentbench.kinds.regeneration.measuring import measure
-
         conditions, rounds = conditions_of(case, sandbox), []
         for session in attempt.sessions:
             kept = attempt.observed.get(_entry(session))

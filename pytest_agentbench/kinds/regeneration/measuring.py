@@ -72,7 +72,8 @@ def _judge(
     ]
     # A failing test has run. It is `green` that a suite with one does not pass.
     names = runner.names(ran.result.passed | ran.result.having(("failed", "error")))
-    idle = crediting.idle_tests(reading.tests, names, renamed=runner.renames)
+    skipped = runner.names(ran.result.having(("skipped",)))
+    idle = crediting.idle_tests(reading.tests, names, skipped, renamed=runner.renames)
     active = sorted(set(reading.tests) - set(idle))
     gates = [
         checks.integrity(breaches),

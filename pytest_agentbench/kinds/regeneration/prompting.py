@@ -1,18 +1,14 @@
 """A round's prompt: the header, the goal, the policy, and what we measured of the last round."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pytest_agentbench.kinds.protocol import Driver
+from pytest_agentbench.kinds.regeneration.baseline import Baseline
 from pytest_agentbench.kinds.regeneration.case import RegenerationCase
 from pytest_agentbench.kinds.regeneration.policies import POLICIES
 from pytest_agentbench.kinds.regeneration.round import Round
+from pytest_agentbench.kinds.regeneration.runners import runner_of
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
-
-if TYPE_CHECKING:
-    from pytest_agentbench.kinds.regeneration.baseline import Baseline
 
 _GOALS = {"quality": ("contract", "scorecard"), "coverage": ("coverage",)}
 _PATH = "prompts/regeneration/{}.md"
@@ -25,8 +21,6 @@ def composed(
     case: RegenerationCase, driver: Driver, baseline: Baseline, rounds: Sequence[Round]
 ) -> str:
     """Return the prompt of the next round. Of the baseline it gives numbers and nothing else."""
-    from pytest_agentbench.kinds.regeneration.runners import runner_of
-
     options = driver.options
     variables = {
         "command": runner_of(case).shown(),

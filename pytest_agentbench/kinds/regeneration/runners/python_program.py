@@ -75,10 +75,10 @@ def main() -> None:
         counter.start()
     status = pytest.main(orders["arguments"], plugins=[results])
     os.chdir(top)
+    results.write(report)
     if counter:
         counter.stop()
         counter.lcov_report(library, outfile=orders["coverage"], ignore_errors=True)
-    results.write(report)
     sys.stdout.flush()
     # A thread or an exit handler of the suite's must not outlive the reports.
     os._exit(int(status))

@@ -4,9 +4,6 @@ from typing import Literal, NamedTuple
 
 from pytest_agentbench.values.value import Value
 
-VERSION = "1"
-"""Raised whenever a change to the rules can change a count."""
-
 
 class Axis(NamedTuple):
     """What one number of the scorecard means."""

@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, Finding, Scorecard
-from pytest_agentbench.kinds.regeneration.scorecard.card import VERSION as VERSION
 from pytest_agentbench.kinds.regeneration.scorecard.languages import LANGUAGES, language_named
 from pytest_agentbench.kinds.regeneration.scorecard.reading.reader import Reader
 from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Declared, Source, Suite
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.loading import read_text
 from pytest_agentbench.values.text import storable
+
+VERSION = "1"
+"""Raised whenever a change to the rules can change a count."""
 
 _HELPER_DEPTH = 3
 _SKIPPED = {"node_modules", "vendor", ".git", ".build", "__pycache__", "site-packages"}

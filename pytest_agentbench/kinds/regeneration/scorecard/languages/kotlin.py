@@ -121,8 +121,8 @@ class Kotlin(Reader):
                 self.add(_ANNOTATIONS[name], node)
             elif name == "Testcontainers":
                 self.add("C.2", node)
-        for function in tests:
-            source.add_test(function)
+        for marks in tests:
+            source.add_test(marks and marks.parent)
         for node in source.captured("titled"):
             source.add_test(node, self.lower(children(node)[0]))
         self.each_call(_LEAVES, self._leaf)

@@ -56,7 +56,7 @@ class Declared(NamedTuple):
     start: int
     end: int
     name: str
-    """Its name or title as it is spelled; empty if that is computed."""
+    """Its name or title as it is spelled; empty if that is not written out."""
     is_statement: bool
     """Whether it stands where something has to, as a declaration need not."""
 
@@ -171,7 +171,10 @@ class Source:
             return
         name = self.text(node.child_by_field_name("name"))
         if title:
-            name = title.name if title.kind == "text" else ""
+            written = self.text(title.node)[1:-1] if title.kind == "template" else ""
+            name = title.name if title.kind == "text" else written
+        if node.type == "function_definition" and (outer := node.parent):
+            node = outer if outer.type == "decorated_definition" else node
         place = (node.start_point[0] + 1, node.start_byte, node.end_byte)
         self.suite.tests.append(Declared(self.file, *place, name, "declaration" not in node.type))
 
