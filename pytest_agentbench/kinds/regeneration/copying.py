@@ -6,9 +6,9 @@ from pytest_agentbench.kinds.regeneration.tokens import Code, Token
 
 PHRASE = 12
 """Tokens in a row. Brackets and commas are not among them, since a formatter moves those."""
-CLOSE = 0.5
+CLOSE = 0.4
 """The share of either suite's phrases that makes a copy, if the other has them too."""
-ENOUGH = 40
+ENOUGH = 60
 """Fewer shared phrases than this are what any two suites of one library may have."""
 WHOLE_FILE, LONG_FILE = 0.8, 200
 """The share of one baseline file that makes a copy, if that file has so many phrases."""

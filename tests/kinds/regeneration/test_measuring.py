@@ -251,3 +251,21 @@ def test_any_command_is_read_from_the_reports_of_this_run_alone(tmp_path, sandbo
 def test_a_baseline_that_cannot_be_fairly_beaten_is_an_error(tmp_path, sandbox, files, said):
     with pytest.raises(TrialError, match=f"(?s)bad_baseline.*{said}"):
         KIND.prepare(load(sizes(tmp_path, files=files)), sandbox)
+
+
+def test_node_adds_up_what_separate_files_reach(sandbox):
+    case = load(SHIPPED / "durations")
+    (whole,) = KIND.reference(case)[0].files.values()
+    head, *parts = whole.split(b"\ndescribe(")
+    files = {f"test/{n}.js": head + b"describe(" + part for n, part in enumerate(parts)}
+    verdict = judge(case, sandbox, files)
+    assert verdict.passed and verdict.metrics["combined_coverage"] == 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["durations", "pages"])
+def test_faults_are_seeded_in_javascript_and_go_too(sandbox, name):
+    case = load(SHIPPED / name, faults={"sample": 8})
+    verdict = judge(case, sandbox, KIND.reference(case)[0].files)
+    assert verdict.passed
+    assert verdict.metrics["faults_caught"] >= verdict.rows["baseline"][0]["G"] > 0
