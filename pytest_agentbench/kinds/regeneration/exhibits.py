@@ -8,12 +8,10 @@ from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
 from pytest_agentbench.kinds.regeneration.scorecard.scoring import VERSION
 from pytest_agentbench.values.exhibit import Cell, Column, Exhibit, Rows
 
-_TALLIED = {name: axis for name, axis in AXES.items() if axis.better}
 _SHARES = tuple(
     Column(of=name, header=header, how="share")
     for name, header in (("line", "Line"), ("branch", "Branch"), ("combined", "Both"), ("G", "G"))
 )
-_AXES = tuple(Column(of=name, header=name) for name in AXES)
 _LEGEND = "; ".join(f"{name}: {axis.title}" for name, axis in AXES.items())
 
 ALL = (
@@ -46,22 +44,24 @@ ALL = (
         columns=(Column(of="tests", header="Tests"), *_SHARES),
     ),
     Exhibit(
-        name="axes",
-        title="Each axis by round",
-        note=f"Round 0 is the baseline. Each round has the trials that got so far. {_LEGEND}.",
-        by=("case", "arm", "round"),
-        form="plot",
-        columns=tuple(Column(of=n, header=f"{n}, {a.better} wins") for n, a in _TALLIED.items()),
-    ),
-    Exhibit(
-        name="rounds",
-        title="Scorecards by round",
-        note="Round 0 is the baseline. Vectors is the count behind B.1.",
-        by=("case", "arm", "round"),
+        name="scorecard",
+        title="Scorecards",
+        note=f"Of the last round. Vectors is the count behind B.1. {_LEGEND}.",
         columns=(
             Column(of="tests", header="Tests"),
-            *_AXES,
+            *(Column(of=name, header=name) for name in AXES),
             Column(of="vectors", header="Vectors"),
+        ),
+    ),
+    Exhibit(
+        name="axes",
+        title="Each axis by round",
+        note="Round 0 is the baseline. A later round has only the trials that got so far.",
+        by=("case", "arm", "round"),
+        form="plot",
+        columns=tuple(
+            Column(of=name, header=f"{name}, {axis.better} wins" if axis.better else name)
+            for name, axis in AXES.items()
         ),
     ),
 )
@@ -80,7 +80,7 @@ def metrics(judged: Round, rounds: int) -> dict[str, float]:
 def rows(judged: Round, rounds: Sequence[Round], baseline: Baseline) -> Rows:
     """Return a trial's rows for each exhibit."""
     tally: dict[str, Cell] = {
-        "better": judged.passes("better"),
+        "better": bool(judged.passes("better")),
         "green": judged.passes("green"),
         "passed": all(each.passed for each in judged.checks),
         "rounds": len(rounds),
@@ -100,6 +100,6 @@ def rows(judged: Round, rounds: Sequence[Round], baseline: Baseline) -> Rows:
         "tally": (tally,),
         "reach": ({"floor": judged.passes("floor"), **judged.coverage, "G": judged.caught},),
         "baseline": ({"tests": baseline.card.tests, **theirs, "G": caught},),
+        "scorecard": by_round[-1:] if judged.card else (),
         "axes": by_round,
-        "rounds": by_round,
     }

@@ -60,12 +60,14 @@ def _judge(
         return Round(conditions=conditions, checks=(refusal,))
     original = Reading.of_baseline(case)
     alike, copied = likeness(reading.code, original.code)
+    if copied:
+        refusal = checks.integrity([copied])
+        return Round(conditions=conditions, checks=(refusal,), copied=True, likeness=alike)
 
     bench = Bench(case, sandbox, suite)
     ran = bench.measure()
     edited = {each.path for each in elsewhere if each.before and case.in_library(each.path)}
     breaches = [
-        *filter(None, [copied]),
         *(f"{path} is the library's, and was changed." for path in sorted(edited)),
         *(f"{path} is the library's, and the tests write to it." for path in ran.touched),
         *_meddling(case, reading, original),
@@ -91,8 +93,7 @@ def _judge(
     return Round(
         conditions=conditions,
         checks=(*gates, checks.better(result, card, baseline.card, idle)),
-        copied=copied is not None,
-        likeness=round(alike, 3),
+        likeness=alike,
         card=card.model_copy(update={"findings": tuple(_to_mend(card)), "warnings": ()}),
         tally=result,
         failing=len(ran.result.having(FAILING)),

@@ -20,7 +20,7 @@ class Round(Value):
     copied: bool = False
     likeness: float | None = None
     card: Scorecard | None = None
-    """With the first findings that could be mended. None if the suite could not be scored."""
+    """With the first findings that could be mended. None for a copy, or what cannot be scored."""
     tally: Tally | None = None
     failing: int = 0
     coverage: dict[str, float] = {}
@@ -31,6 +31,6 @@ class Round(Value):
     left_out: tuple[str, ...] = ()
     """What the agent wrote that was no part of our run."""
 
-    def passes(self, name: str) -> bool:
-        """Whether a check was made, and passed."""
-        return any(each.passed for each in self.checks if each.name == name)
+    def passes(self, name: str) -> bool | None:
+        """Whether a check passed; None if it was not made."""
+        return next((each.passed for each in self.checks if each.name == name), None)

@@ -60,7 +60,7 @@ def test_after_a_red_first_round_oneshot_fails_iter2_repairs_and_iter20_stops(pr
     assert "Tally and verdict" in printed
     report = (project.root / "out/report.md").read_text()
     assert re.search(r"\| durations \| oneshot \|.* 100% \| 0% \| 0% \| 1 \|", report)
-    assert re.search(r"\| durations \| iter20 \| 5 \|", report)
+    assert re.search(r"\| durations \| iter20 \| A.1, lower wins \| 2( \| 0){5} \|", report)
     assert "Each axis by round" in (project.root / "out/report.html").read_text()
 
 

@@ -158,7 +158,7 @@ def test_tests_that_do_not_run_earn_nothing_and_keep_their_faults(case, sandbox)
     """
     files = {SUITE: GOOD, "tests/test_padding.py": textwrap.dedent(padding)}
     plain, padded = (
-        judge(case, sandbox, each).rows["rounds"][1] for each in ({SUITE: GOOD}, files)
+        judge(case, sandbox, each).rows["scorecard"][0] for each in ({SUITE: GOOD}, files)
     )
     assert [padded[key] for key in ("tests", "vectors", "B.1", "D.2")] == [2, 2, 1, 0.5]
     assert [plain[key] for key in ("tests", "vectors", "B.1", "D.2")] == [2, 2, 1, 0.5]
