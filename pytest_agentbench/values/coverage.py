@@ -1,5 +1,6 @@
 """How much of some files a test run reached."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from pytest_agentbench.values.value import Value
@@ -43,16 +44,21 @@ class Coverage(Value):
         combined = Reach.over([line, branch])
         return {"line": line, **({"branch": branch, "combined": combined} if branch.total else {})}
 
-    def with_files_of(self, other: "Coverage") -> "Coverage":
-        """Return this with each file that only `other` knows, as one that was never reached.
+    def completed_by(self, other: "Coverage") -> "Coverage":
+        """Return this with what it missed unawares, as far as another run shows that.
 
-        Most tools do not report a file that no test loaded.
+        Most tools do not report a file that no test loaded, and V8 not the blocks within one
+        that never ran.
         """
-
-        def filled(theirs: dict[str, Reach], ours: dict[str, Reach]) -> dict[str, Reach]:
-            absent = {file: each.total for file, each in theirs.items() if file not in self.lines}
-            return ours | {file: Reach(total=n, missed=(0,) * n) for file, n in absent.items()}
-
-        return Coverage(
-            lines=filled(other.lines, self.lines), branches=filled(other.branches, self.branches)
-        )
+        lines, branches = dict(self.lines), dict(self.branches)
+        for file, theirs in other.lines.items():
+            lines.setdefault(file, Reach(total=theirs.total, missed=(0,) * theirs.total))
+        for file, theirs in other.branches.items():
+            ours = branches.get(file, Reach(total=0, missed=()))
+            unseen = (0,) * theirs.total
+            if file in self.lines:
+                dark = set(self.lines[file].missed)
+                within = Counter(line for line in theirs.missed if line in dark)
+                unseen = tuple((within - Counter(ours.missed)).elements())
+            branches[file] = Reach.over([ours, Reach(total=len(unseen), missed=unseen)])
+        return Coverage(lines=lines, branches=branches)

@@ -42,8 +42,8 @@ def assertions(hollow: Sequence[Declared], tests: int, baseline: Baseline) -> Ch
 
 def floor(ran: Ran, baseline: Baseline) -> Check:
     """Line and branch coverage each reach the baseline's."""
-    ours = ran.coverage.with_files_of(baseline.coverage).totals
-    theirs = baseline.coverage.with_files_of(ran.coverage).totals
+    ours = ran.coverage.completed_by(baseline.coverage).totals
+    theirs = baseline.coverage.completed_by(ran.coverage).totals
     nothing = Reach(total=1, missed=(0,))
     units = [name for name in ("line", "branch") if name in baseline.coverage.totals]
     lines = [

@@ -89,7 +89,7 @@ def _judge(
         gates.append(checks.faults(catch, baseline.catch, case.faults.slack))
     card = crediting.credited(reading.card, idle, suite, reading.modules)
     result = tally(card, baseline.card)
-    coverage = ran.coverage.with_files_of(baseline.coverage)
+    coverage = ran.coverage.completed_by(baseline.coverage)
     return Round(
         conditions=conditions,
         checks=(*gates, checks.better(result, card, baseline.card, idle)),

@@ -99,7 +99,7 @@ class Bench:
             after = _marks(tree, library)
             touched = tuple(path for path in library if before[path] != after.get(path))
             try:
-                written = files_under(tree, reports)
+                written = [] if touched else files_under(tree, reports)
                 coverage = read_coverage(runner.coverage_format, written, tree, set(library))
             except Unreadable as fault:
                 uncounted = f"The coverage report cannot be read: {fault}."

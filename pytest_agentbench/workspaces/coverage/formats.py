@@ -8,11 +8,16 @@ from pathlib import Path
 
 from pytest_agentbench.sandboxes.protocol import MAX_OUTPUT_BYTES
 from pytest_agentbench.values.coverage import Coverage, Reach
-from pytest_agentbench.workspaces.coverage import cobertura, go, lcov
-from pytest_agentbench.workspaces.coverage.protocol import Point, Reader
+from pytest_agentbench.workspaces.coverage import cobertura, go, lcov, v8
+from pytest_agentbench.workspaces.coverage.protocol import Point, Reader, one_by_one
 from pytest_agentbench.workspaces.results.protocol import Unreadable
 
-READERS: Mapping[str, Reader] = {"lcov": lcov.read, "cobertura": cobertura.read, "go": go.read}
+READERS: Mapping[str, Reader] = {
+    "lcov": one_by_one(lcov.read),
+    "cobertura": one_by_one(cobertura.read),
+    "go": one_by_one(go.read),
+    "v8": v8.read,
+}
 
 
 def read_coverage(
@@ -22,15 +27,14 @@ def read_coverage(
 
     A point is reached if any report says so. One that is not of the format raises `Unreadable`.
     """
-    if sum(each.stat().st_size for each in reports) > MAX_OUTPUT_BYTES:
+    if any(each.stat().st_size > MAX_OUTPUT_BYTES for each in reports):
         raise Unreadable(f"it is larger than {MAX_OUTPUT_BYTES // 2**20} MiB")
     located = cache(lambda spelled: _locate(spelled, tree, files))
     reached: dict[Point, bool] = defaultdict(bool)
     try:
-        for report in reports:
-            for point in READERS[format](report, tree):
-                if file := located(point.file):
-                    reached[point._replace(file=file, hit=False)] |= point.hit
+        for point in READERS[format](reports, tree, files):
+            if file := located(point.file):
+                reached[point._replace(file=file, hit=False)] |= point.hit
     except ValueError as error:
         raise Unreadable(f"it is not {format} ({error!s:.200})") from None
     points = [point._replace(hit=hit) for point, hit in reached.items()]

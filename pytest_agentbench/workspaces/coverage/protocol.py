@@ -1,6 +1,6 @@
 """The contract of a reader: from a report to each line and branch that it counts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,5 +17,13 @@ class Point(NamedTuple):
     hit: bool
 
 
-Reader = Callable[[Path, Path], Iterator[Point]]
-"""Takes a report and the tree that it is about. Raises `Unreadable` or `ValueError`."""
+Reader = Callable[[Sequence[Path], Path, Collection[str]], Iterator[Point]]
+"""Takes a run's reports, its tree, and the files there that are asked about. It may yield others.
+
+It raises `Unreadable` or `ValueError`.
+"""
+
+
+def one_by_one(read: Callable[[Path, Path], Iterator[Point]]) -> Reader:
+    """Return the reader of a format in which each report stands alone."""
+    return lambda reports, tree, files: (point for each in reports for point in read(each, tree))

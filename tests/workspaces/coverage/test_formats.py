@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import pytest
 
 from pytest_agentbench.values.coverage import Coverage, Reach
@@ -59,13 +62,14 @@ def test_go_counts_each_statement_of_a_block_once(read):
 
 
 def test_a_file_that_no_test_loaded_counts_as_missed():
-    assert [each.hit for each in Coverage().with_files_of(BOTH).totals.values()] == [0, 0, 0]
+    assert [each.hit for each in Coverage().completed_by(BOTH).totals.values()] == [0, 0, 0]
 
 
 @pytest.mark.parametrize(
     ("format", "text"),
     [
         ("lcov", "DA:one"),
+        ("v8", "[]"),
         ("cobertura", "<coverage"),
         ("cobertura", '<class><line hits="1"/></class>'),
         ("cobertura", '<!DOCTYPE a [<!ENTITY b "c">]><a/>'),
@@ -74,3 +78,49 @@ def test_a_file_that_no_test_loaded_counts_as_missed():
 def test_what_is_not_of_the_format_is_unreadable(read, format, text):
     with pytest.raises(Unreadable):
         read(format, text)
+
+
+SIGN = """\
+// 😀😀😀😀😀😀😀😀😀😀😀😀
+exports.sign = (n) => {
+  if (n > 0) {
+    if (n > 99) {
+      return "huge";
+    }
+    if (n > 9) {
+      return "large";
+    }
+    return "plus";
+  }
+
+  return n ? "minus" : "zero";
+};
+"""
+
+
+@pytest.fixture
+def node(tmp_path, write):
+    """Return a function that gives the coverage of one real process for each list of inputs."""
+    tree = write(tmp_path / "the tree é", {"sign.js": SIGN})
+
+    def node(*processes):
+        env = {"PATH": os.environ["PATH"], "NODE_V8_COVERAGE": str(tmp_path / str(processes))}
+        for inputs in processes:
+            script = f"{inputs}.map(require('./sign.js').sign)"
+            subprocess.run(["node", "-e", script], cwd=tree, env=env, check=True)
+        return read_coverage("v8", list((tmp_path / str(processes)).iterdir()), tree, {"sign.js"})
+
+    return node
+
+
+def test_v8_misses_the_same_however_the_calls_are_spread_over_processes(node):
+    together, apart = node([0, 1, 10]), node([0], [1], [10])
+    assert together.lines == apart.lines == {"sign.js": Reach(total=13, missed=(5, 6))}
+    assert together.totals["branch"].missed == apart.totals["branch"].missed == (4, 13)
+
+
+def test_a_run_that_goes_further_does_not_seem_to_miss_more_of_v8s_blocks(node):
+    short, further = node([0]), node([0, 1])
+    assert len(short.totals["branch"].missed) < len(further.totals["branch"].missed)
+    assert sorted(short.completed_by(further).totals["branch"].missed) == [3, 4, 7, 13]
+    assert further.completed_by(short) == further

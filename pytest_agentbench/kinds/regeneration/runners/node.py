@@ -7,24 +7,23 @@ from pathlib import Path
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
 from pytest_agentbench.workspaces.command_suite import REPORT, Suite
 
-_COUNTING = "--experimental-test-coverage"
-
 
 class NodeTest(Runner):
-    """Runs each file of the suite, one at a time. It needs Node 20.11 or later."""
+    """Runs each file of the suite, one at a time."""
 
-    coverage_format = "lcov"
+    coverage_format = "v8"
     meddling = re.compile(r"NODE_V8_COVERAGE|NODE_TEST_CONTEXT|(take|stop)Coverage")
 
     def shown(self) -> str:
-        return shlex.join(["node", "--test", _COUNTING, *self.settings.arguments])
+        return shlex.join(
+            ["node", "--test", "--experimental-test-coverage", *self.settings.arguments]
+        )
 
     def suite(self, request: Request) -> Suite:
         reporter = request.kit / "reporter.mjs"
         reporter.write_bytes(Path(__file__).with_name("node_reporter.mjs").read_bytes())
-        reports = {str(reporter): REPORT} | ({"lcov": request.coverage} if request.coverage else {})
-        options = ["--test-concurrency=1", *([_COUNTING] if request.coverage else [])]
-        for name, destination in reports.items():
-            options += [f"--test-reporter={name}", f"--test-reporter-destination={destination}"]
-        files = [f"./{each}" for each in request.sources]
-        return Suite(shlex.join(["node", "--test", *options, *request.arguments, *files]), "junit")
+        options = [f"--test-reporter={reporter}", f"--test-reporter-destination={REPORT}"]
+        argv = ["node", "--test", "--test-concurrency=1", *options, *request.arguments]
+        if request.coverage:
+            argv = ["env", f"NODE_V8_COVERAGE={request.coverage}", *argv]
+        return Suite(shlex.join([*argv, *(f"./{each}" for each in request.sources)]), "junit")
