@@ -94,6 +94,7 @@ def test_an_agent_finds_no_trace_and_a_resume_pays_only_for_the_round_that_is_mi
     assert results(project, "again") == results(project) == {("durations", "mine"): ("green", 2)}
 
 
+@pytest.mark.long
 def test_a_new_case_passes_its_reference_and_grade_judges_a_folder(project):
     assert project.cli("new", "cases/r/sizes", "--kind", "regeneration").ret == 0
     case = project.root / "cases/r/sizes"
