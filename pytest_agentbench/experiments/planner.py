@@ -81,6 +81,8 @@ class Planner:
         for trial in {trial.key[:3]: trial for trial in trials}.values():
             arms = () if request.regrade else [self.arm_of(trial)]
             preflight.check_live(trial.experiment, trial.case, arms, request)
+        cases = {t.case.file: t for t in trials if not t.experiment.function}.values()
+        caveats = [line for t in cases for line in t.experiment.kind.caveats(t.case)]
         drift = [
             change
             for experiment in experiments.values()
@@ -96,9 +98,8 @@ class Planner:
             for each in (self._shard_of(whole, trials) if request.shard else whole)
         ]
         if stored and request.resume:
-            refuse_changes(
-                stored.experiments, sealed, "This run cannot be resumed, as it began with"
-            )
+            opening = "This run cannot be resumed, as it began with"
+            refuse_changes(stored.experiments, sealed, opening, trials)
         return Plan(
             id=request.id,
             created=now(),
@@ -109,7 +110,7 @@ class Planner:
             drift=tuple(dict.fromkeys(drift)),
             last_failed=request.last_failed,
             shards=_shards(request.shard, whole) if request.shard and whole else None,
-            warnings=() if stored else tuple(self._warnings(whole, experiments)),
+            warnings=() if stored else (*caveats, *self._warnings(whole, experiments)),
             experiments=tuple(sealed),
         )
 
@@ -133,6 +134,12 @@ class Planner:
         warnings = [*plan.warnings, *([warning] if warning else [])]
         if any(isinstance(each, Blueprint) and each.network for each in images):
             warnings.append("Cases with `network = true` give the network to every arm.")
+        remembers = (t.experiment.arms[t.arm].memory for t in one_per_arm.values())
+        if not (self._sandbox.contains or self.request.regrade) and any(remembers):
+            warnings.append(
+                "With no sandbox, any arm can carry things between sessions outside its workspace, "
+                "and reach another's memory."
+            )
         if images - {None} and self._sandbox.name != Container.name:
             warnings.append("Cases name an image, which only --bench-sandbox=container uses.")
         return plan.model_copy(
@@ -333,14 +340,27 @@ def _shards(shard: tuple[int, int], whole: Sequence[PlannedExperiment]) -> Shard
 
 
 def refuse_changes(
-    old: Sequence[PlannedExperiment], new: Sequence[PlannedExperiment], opening: str
+    old: Sequence[PlannedExperiment],
+    new: Sequence[PlannedExperiment],
+    opening: str,
+    trials: Sequence[Trial] = (),
 ) -> None:
-    """Raise `BadInput`, naming each change, unless two plans depend on the same things."""
+    """Raise `BadInput`, naming each change, unless two plans depend on the same things.
+
+    With the new plan's `trials`, it can tell converted line ends from edits.
+    """
+    cases: dict[str, dict[str, Case]] = {each.name: {} for each in (*old, *new)}
+    for trial in trials:
+        cases.setdefault(trial.experiment.name, {})[trial.case.id] = trial.case
     before, after = ({each.name: each.inputs for each in plan} for plan in (old, new))
     changes = [
         f"{name}: {change}"
         for name in before | after
-        for change in changes_between(before.get(name, {}), after.get(name, {}))
+        for change in changes_between(
+            before.get(name, {}),
+            after.get(name, {}),
+            fingerprints.converted_inputs(cases[name].values()),
+        )
     ]
     if changes:
         raise BadInput(f"{opening} other cases, prompts or arms:{listed(changes)}")
