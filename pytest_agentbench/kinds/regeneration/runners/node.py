@@ -1,0 +1,29 @@
+"""`node --test` with Node's own coverage. It runs files of tape's too."""
+
+import re
+import shlex
+from pathlib import Path
+
+from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
+from pytest_agentbench.workspaces.command_suite import REPORT, Suite
+
+
+class NodeTest(Runner):
+    """Runs each file of the suite, one at a time."""
+
+    coverage_format = "v8"
+    meddling = re.compile(r"NODE_V8_COVERAGE|NODE_TEST_CONTEXT|(take|stop)Coverage")
+
+    def shown(self) -> str:
+        return shlex.join(
+            ["node", "--test", "--experimental-test-coverage", *self.settings.arguments]
+        )
+
+    def suite(self, request: Request) -> Suite:
+        reporter = request.kit / "reporter.mjs"
+        reporter.write_bytes(Path(__file__).with_name("node_reporter.mjs").read_bytes())
+        options = [f"--test-reporter={reporter}", f"--test-reporter-destination={REPORT}"]
+        argv = ["node", "--test", "--test-concurrency=1", *options, *request.arguments]
+        if request.coverage:
+            argv = ["env", f"NODE_V8_COVERAGE={request.coverage}", *argv]
+        return Suite(shlex.join([*argv, *(f"./{each}" for each in request.sources)]), "junit")
