@@ -57,6 +57,26 @@ def run(command: Command, launch: Launch) -> Finished:
 
 
 @contextmanager
+def in_background(command: Command, launch: Launch) -> Iterator[Callable[[], bool]]:
+    """Keep a command running until the block ends, or we die. Yield whether it still runs."""
+    dismissed = threading.Event()
+
+    def attend() -> None:
+        with suppress(TrialError, OSError):  # Whoever needs it finds that it has ended.
+            running.finish(dismissed)
+
+    with ExitStack() as stack:
+        with own_faults():
+            sink = stack.enter_context(_create(command.stdout))
+            running = _Running(command, launch, [sink], stack)
+        thread = threading.Thread(target=attend, name="agentbench-service", daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(dismissed.set)
+        yield thread.is_alive
+
+
+@contextmanager
 def own_faults() -> Iterator[None]:
     """Turn the system's refusals into errors that no one can take for the command's doing."""
     try:

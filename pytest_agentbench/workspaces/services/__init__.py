@@ -1,0 +1,1 @@
+"""Real servers that live for one block, and that a sandbox reaches by their port alone."""
