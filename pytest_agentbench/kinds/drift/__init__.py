@@ -1,0 +1,1 @@
+"""Finding where code written from a library's old documentation breaks on its new version."""
