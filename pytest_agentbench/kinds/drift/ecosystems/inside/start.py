@@ -1,0 +1,67 @@
+"""Runs a program: `python start.py PROGRAM`, with ctx as JSON on stdin."""
+
+import builtins
+import importlib.util
+import inspect
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+
+SOURCES: dict[str, str] = json.loads(Path(os.environ["AGENTBENCH_EDITS"]).read_bytes())
+
+
+class Context(dict[str, str]):
+    """Answers both `ctx.baseUrl` and `ctx["baseUrl"]`."""
+
+    def __getattr__(self, name: str) -> str:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+class Edited(SourceFileLoader):
+    """Loads edited sources in place of the installed files, even of compiled ones."""
+
+    @classmethod
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        last = name.rpartition(".")[2]
+        for folder in path or sys.path:
+            for file in (Path(folder, last, "__init__.py"), Path(folder, f"{last}.py")):
+                if os.path.realpath(file) in SOURCES:
+                    loader = cls(name, str(file))
+                    return importlib.util.spec_from_file_location(name, file, loader=loader)
+        return None
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(SOURCES[os.path.realpath(self.path)], self.path, "exec")
+
+
+def run(program: Path) -> None:
+    """Import the program, and call its `main` if it has one."""
+    ctx = vars(builtins)["ctx"] = Context(json.load(sys.stdin))
+    sys.argv, sys.path[0] = [str(program)], str(program.parent)
+    if SOURCES:
+        sys.meta_path.insert(0, Edited)
+    main = getattr(importlib.import_module(program.stem), "main", None)
+    if callable(main) and inspect.iscoroutine(result := main(ctx)):
+        import asyncio
+
+        asyncio.run(result)
+
+
+if __name__ == "__main__":
+    status = 0
+    try:
+        run(Path(sys.argv[1]).absolute())
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    # A thread that was left running must not turn the result into a timeout.
+    os._exit(status)

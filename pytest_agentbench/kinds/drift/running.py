@@ -1,0 +1,137 @@
+"""Running the same bytes on the old version and the new, with nothing else between them."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pytest_agentbench.kinds.drift.case import DriftCase, Runtime, Side
+from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
+from pytest_agentbench.kinds.drift.ecosystems.protocol import EDITS_VARIABLE, INSIDE, Library
+from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.values.text import clipped, printable
+from pytest_agentbench.values.value import Value
+from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
+from pytest_agentbench.workspaces.services.httpbin import httpbin
+from pytest_agentbench.workspaces.services.postgresql import postgresql
+from pytest_agentbench.workspaces.services.protocol import Service
+
+MAX_OUTPUT_BYTES = 2**20
+KEPT_CHARACTERS = 4000
+
+Result = Literal["drift", "no_evidence", "flaky", "unchanged"]
+
+
+_SERVICES: Mapping[Runtime, tuple[str, Callable[[Sandbox], AbstractContextManager[Service]]]] = {
+    "http": ("baseUrl", httpbin),
+    "db": ("connectionString", postgresql),
+}
+
+
+class Run(Value):
+    """How a program ended on one side."""
+
+    passed: bool
+    output: str
+    """Both of its streams, printable and clipped, without this machine's paths."""
+
+
+class Comparison(Value):
+    """What the two versions made of one program."""
+
+    result: Result
+    old: Run
+    new: Run | None = None
+    """None if it failed on old at once, and so was not tried on new."""
+    credited: tuple[str, ...] = ()
+    """The ids of the golden items that it shows, once `credit.examine` has looked."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Both sides of a case, and the one folder in which every run takes place."""
+
+    case: DriftCase
+    sandbox: Sandbox
+    ctx: Mapping[str, str]
+    service: Service | None
+    old: Library
+    new: Library
+    scratch: Path
+
+    def compare(self, program: bytes) -> Comparison:
+        """Pass on old and fail on new, `repeats` times in turn, is drift."""
+        if not (old := self.run(program, self.old)).passed:
+            return Comparison(result="no_evidence", old=old)
+        if (new := self.run(program, self.new)).passed:
+            return Comparison(result="unchanged", old=old, new=new)
+        for _ in range(self.case.repeats - 1):
+            if not (again := self.run(program, self.old)).passed:
+                return Comparison(result="flaky", old=again, new=new)
+            if self.run(program, self.new).passed:
+                return Comparison(result="flaky", old=old, new=new)
+        return Comparison(result="drift", old=old, new=new)
+
+    def run(
+        self, program: bytes, library: Library, sources: Mapping[Path, str] | None = None
+    ) -> Run:
+        """Run a program once, from a clean start. `sources` stand in for the library's files."""
+        work, edits, log = (self.scratch / name for name in ("work", "edits.json", "output"))
+        remove_tree(work)
+        work.mkdir()
+        log.unlink(missing_ok=True)
+        library.dependencies.supply(work)
+        name = f"program{ECOSYSTEMS[self.case.ecosystem].suffix}"
+        (work / name).write_bytes(program)
+        edits.write_text(json.dumps({str(path): text for path, text in (sources or {}).items()}))
+        command = Command(
+            argv=[*library.argv, name],
+            cwd=work,
+            stdout=log,
+            stdin=json.dumps(self.ctx).encode(),
+            env={**library.env, EDITS_VARIABLE: str(edits), "NO_COLOR": "1"},
+            writable=[work],
+            readable=[*library.dependencies.readable, INSIDE, edits],
+            ports=[self.service.port] if self.service else [],
+            image=self.case.image,
+            timeout=self.case.timeout,
+            max_output=MAX_OUTPUT_BYTES,
+        )
+        if self.service:
+            self.service.clean()
+        finished = self.sandbox.run(command)
+        if self.service and not finished.ok:
+            self.service.check()
+        output = printable(log.read_bytes())
+        for folder in (*(path.parent for path in library.dependencies.made.values()), work, INSIDE):
+            for spelling in (folder.as_uri(), str(folder)):
+                output = output.replace(f"{spelling}/", "").replace(spelling, ".")
+        output = f"{clipped(output.strip(), KEPT_CHARACTERS)}\n{self._ending(finished)}"
+        return Run(passed=finished.ok, output=output.strip())
+
+    def _ending(self, finished: Finished) -> str:
+        if finished.timed_out:
+            return f"[ended after {self.case.timeout:g} s]"
+        if finished.exit_status is None:
+            return "[ended for writing more than the limit]"
+        return "" if finished.ok else f"[exit status {finished.exit_status}]"
+
+
+def install(case: DriftCase, side: Side, sandbox: Sandbox) -> Library:
+    """Return one side of a case, installed once per version. A failure raises `TrialError`."""
+    return ECOSYSTEMS[case.ecosystem].install(case, side, sandbox)
+
+
+@contextmanager
+def open_bench(case: DriftCase, sandbox: Sandbox, *, against: Side = "new") -> Iterator[Bench]:
+    """Lend a bench that compares the old version with the new, or as a control with itself."""
+    old, new = install(case, "old", sandbox), install(case, against, sandbox)
+    with ExitStack() as stack:
+        ctx, service = {}, None
+        if case.runtime in _SERVICES:
+            name, serve = _SERVICES[case.runtime]
+            service = stack.enter_context(serve(sandbox))
+            ctx[name] = service.url
+        yield Bench(case, sandbox, ctx, service, old, new, stack.enter_context(scratch_folder()))
