@@ -54,6 +54,22 @@ class Design(Value):
     """The fewest judged trials per arm that make a result; or units, if the kind counts its own."""
     give_up: GiveUp | None = None
     predictions: tuple[Prediction, ...] = ()
+    reserves: tuple[str, ...] = ()
+    """The ids of cases that wait, in turn, to take the place of one that fails preflight."""
+    replaced: dict[str, str] = {}
+    """Each case that has failed preflight, with the reserve that took its place."""
+
+    @model_validator(mode="after")
+    def _each_waits_once(self) -> Self:
+        named = [*self.reserves, *{*self.replaced, *self.replaced.values()}]
+        if twice := [name for name in self.reserves if named.count(name) > 1]:
+            raise ValueError(f"the reserve {twice[0]!r} is named twice")
+        return self
+
+    @property
+    def benched(self) -> frozenset[str]:
+        """The ids of the cases that get no trials."""
+        return frozenset({*self.reserves, *self.replaced})
 
 
 class Deviation(Value):

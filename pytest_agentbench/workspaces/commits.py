@@ -38,6 +38,20 @@ def holds(repository: Path, commit: str, path: str = "") -> bool:
     return _git(repository, "cat-file", "-e", f"{commit}^{{commit}}:{path}").returncode == 0
 
 
+def tagged(repository: Path | str, tag: str) -> str:
+    """Return the commit that a tag named when it was first asked for, or raise `BadInput`."""
+
+    def make(target: Path) -> None:
+        names = (f"refs/tags/{tag}", f"refs/tags/{tag}^{{}}")
+        done = _git(target, "ls-remote", "--", str(repository), *names)
+        if not done.stdout:
+            raise BadInput(f"there is no tag {tag} to be had. {_complaint(done)}".strip())
+        # The last line is the commit behind an annotated tag.
+        (target / "commit").write_bytes(done.stdout.splitlines()[-1].split()[0])
+
+    return (cached("tags", [str(repository), tag], make) / "commit").read_text()
+
+
 def exported(
     locate: Callable[[], Path | str],
     commit: str,
