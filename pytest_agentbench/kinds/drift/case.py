@@ -63,8 +63,16 @@ class GoldenItem(Value):
     """Words, of which any one counts towards keyword recall."""
     goal: Text | None = None
     """What its probe sets out to do, for the reference's plan."""
-    edits: tuple[Edit, ...] = Field(min_length=1)
+    edits: tuple[Edit, ...] = ()
     """This change alone, made to the old version. A regression that it breaks exercises it."""
+    unresolved: tuple[Text, ...] = ()
+    """Also part of the change: what can no longer be imported, spelled as an import spells it."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.edits or self.unresolved):
+            raise ValueError("give `edits` or `unresolved`: the change, made to the old version")
+        return self
 
 
 class LeftOut(Value):
@@ -101,8 +109,8 @@ class DriftCase(Case):
     """How often a result must be seen before it counts."""
     docs: tuple[DocsSource, ...] = ()
     """The old version's documentation; by default what its package holds."""
-    golden: tuple[GoldenItem, ...] = Field(min_length=1)
-    """The breaking changes to find."""
+    golden: tuple[GoldenItem, ...] = ()
+    """The breaking changes to find. A case with none is only the record of why it is not run."""
     left_out: tuple[LeftOut, ...] = ()
     """Those that cannot be found by running a program."""
     eligibility: Eligibility | None = None
@@ -112,6 +120,8 @@ class DriftCase(Case):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if not (self.golden or self.left_out):
+            raise ValueError("give `golden` items, or say in `left_out` why there are none")
         if twice := [name for name, n in Counter(i.id for i in self.golden).items() if n > 1]:
             raise ValueError(f"two golden items have the id {twice[0]!r}")
         if self.old.version == self.new.version:

@@ -6,11 +6,9 @@ made in memory, the old version's number and files stay as they were.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from pytest_agentbench.kinds.drift.case import DriftCase, Edit
-from pytest_agentbench.kinds.drift.ecosystems.protocol import Library
+from pytest_agentbench.kinds.drift.case import DriftCase, GoldenItem
+from pytest_agentbench.kinds.drift.ecosystems.protocol import Change, Library
 from pytest_agentbench.kinds.drift.running import Bench, Comparison
 from pytest_agentbench.values.errors import TrialError
 
@@ -20,38 +18,38 @@ def examine(bench: Bench, program: bytes) -> Comparison:
     if (comparison := bench.compare(program)).result != "drift":
         return comparison
 
-    def passes(edits: Sequence[Edit]) -> bool:
-        return bench.run(program, bench.old, edited(bench.old, edits)).passed
+    def shows(item: GoldenItem) -> bool:
+        change = change_of(item, bench.old)
+        if any(bench.run(program, bench.old, change).passed for _ in range(bench.case.repeats)):
+            return False
+        # A program that minds a space in the same places reads the source, not its behaviour.
+        return bench.run(program, bench.old, change_of(_placebo(item), bench.old)).passed
 
-    shown = tuple(
-        item.id
-        for item in bench.case.golden
-        if not any(passes(item.edits) for _ in range(bench.case.repeats))
-        # A program that minds a space in the same places reads the source and not its behaviour.
-        and passes([_placebo(edit) for edit in item.edits])
-    )
+    shown = tuple(item.id for item in bench.case.golden if shows(item))
     return comparison.model_copy(update={"credited": shown})
 
 
-def edited(library: Library, edits: Iterable[Edit]) -> dict[Path, str]:
-    """Return, by real path, the sources that the edits give. One that does not fit is an error."""
-    sources: dict[Path, str] = {}
-    for edit in edits:
-        file = (library.folder / edit.file).resolve()
-        if file not in sources:
-            if not file.is_file():
-                raise TrialError("bad_edit", f"The old version has no file {edit.file} to edit.")
-            sources[file] = file.read_text("utf-8-sig", errors="replace")
-        if (count := sources[file].count(edit.find)) != 1:
-            detail = f"{edit.file} holds {edit.find!r} {count} times, and an edit needs it once."
+def change_of(item: GoldenItem, old: Library) -> Change:
+    """Return an item as a change to the old version. An edit that does not fit is an error."""
+    sources: dict[str, str] = {}
+    for edit in item.edits:
+        if not (file := (old.folder / edit.file).resolve()).is_file():
+            raise TrialError("bad_edit", f"{item.id}: the old version has no file {edit.file}.")
+        source = sources.get(str(file)) or file.read_text("utf-8-sig", errors="replace")
+        if (count := source.count(edit.find)) != 1:
+            detail = f"{item.id}: {edit.file} holds {edit.find!r} {count} times, and not once."
             raise TrialError("bad_edit", detail)
-        sources[file] = sources[file].replace(edit.find, edit.replace)
-    return sources
+        sources[str(file)] = source.replace(edit.find, edit.replace)
+    return Change(sources=sources, unresolved=item.unresolved)
 
 
-def _placebo(edit: Edit) -> Edit:
-    code = edit.find.rstrip()
-    return edit.model_copy(update={"replace": f"{code} {edit.find[len(code) :]}"})
+def _placebo(item: GoldenItem) -> GoldenItem:
+    edits = [
+        edit.model_copy(update={"replace": re.sub(r"(?=\s*\Z)", " ", edit.find, count=1)})
+        for edit in item.edits
+    ]
+    unresolved = tuple(f"{name} " for name in item.unresolved)
+    return item.model_copy(update={"edits": tuple(edits), "unresolved": unresolved})
 
 
 def mentioned(case: DriftCase, text: str) -> tuple[str, ...]:

@@ -9,7 +9,12 @@ from typing import Literal
 
 from pytest_agentbench.kinds.drift.case import DriftCase, Runtime, Side
 from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
-from pytest_agentbench.kinds.drift.ecosystems.protocol import EDITS_VARIABLE, INSIDE, Library
+from pytest_agentbench.kinds.drift.ecosystems.protocol import (
+    CHANGE_VARIABLE,
+    INSIDE,
+    Change,
+    Library,
+)
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.values.text import clipped, printable
 from pytest_agentbench.values.value import Value
@@ -74,26 +79,24 @@ class Bench:
                 return Comparison(result="flaky", old=old, new=new)
         return Comparison(result="drift", old=old, new=new)
 
-    def run(
-        self, program: bytes, library: Library, sources: Mapping[Path, str] | None = None
-    ) -> Run:
-        """Run a program once, from a clean start. `sources` stand in for the library's files."""
-        work, edits, log = (self.scratch / name for name in ("work", "edits.json", "output"))
+    def run(self, program: bytes, library: Library, change: Change | None = None) -> Run:
+        """Run a program once, from a clean start."""
+        work, changed, log = (self.scratch / name for name in ("work", "change.json", "output"))
         remove_tree(work)
         work.mkdir()
         log.unlink(missing_ok=True)
         library.dependencies.supply(work)
         name = f"program{ECOSYSTEMS[self.case.ecosystem].suffix}"
         (work / name).write_bytes(program)
-        edits.write_text(json.dumps({str(path): text for path, text in (sources or {}).items()}))
+        changed.write_text((change or Change()).model_dump_json(), "utf-8")
         command = Command(
             argv=[*library.argv, name],
             cwd=work,
             stdout=log,
             stdin=json.dumps(self.ctx).encode(),
-            env={**library.env, EDITS_VARIABLE: str(edits), "NO_COLOR": "1"},
+            env={**library.env, CHANGE_VARIABLE: str(changed), "NO_COLOR": "1"},
             writable=[work],
-            readable=[*library.dependencies.readable, INSIDE, edits],
+            readable=[*library.dependencies.readable, INSIDE, changed],
             ports=[self.service.port] if self.service else [],
             image=self.case.image,
             timeout=self.case.timeout,

@@ -82,7 +82,7 @@ class Npm(Ecosystem):
         recipe = Recipe(commands=[" ".join(words)], env=env)
         dependencies = installed(case, side, manifest, recipe, sandbox)
         # Through a variable, so that the program's own child processes load the same library.
-        preload = json.dumps(str(INSIDE / "edits.cjs"), ensure_ascii=False)
+        preload = json.dumps(str(INSIDE / "change.cjs"), ensure_ascii=False)
         return Library(
             folder=dependencies.made[NODE_MODULES],
             dependencies=dependencies,

@@ -10,14 +10,24 @@ from typing import ClassVar
 from pytest_agentbench.kinds.drift.case import DriftCase, Side
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.errors import TrialError
+from pytest_agentbench.values.value import Value
 from pytest_agentbench.workspaces.dependencies.installing import Recipe, dependencies_of
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.scratch import scratch_folder
 
 INSIDE = Path(__file__).with_name("inside")
 """What runs in the sandbox around a program."""
-EDITS_VARIABLE = "AGENTBENCH_EDITS"
-"""Names a JSON file that gives, by real path, the source to load in place of a file's own."""
+CHANGE_VARIABLE = "AGENTBENCH_CHANGE"
+"""Names the file that holds a run's `Change` as JSON."""
+
+
+class Change(Value):
+    """What is different about a library for one run, while its files stay as they are."""
+
+    sources: dict[str, str] = {}
+    """By real path, the source to load in place of a file's own."""
+    unresolved: tuple[str, ...] = ()
+    """What cannot be imported."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,8 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
-SOURCES: dict[str, str] = json.loads(Path(os.environ["AGENTBENCH_EDITS"]).read_bytes())
+CHANGE = json.loads(Path(os.environ["AGENTBENCH_CHANGE"]).read_bytes())
+SOURCES: dict[str, str] = CHANGE["sources"]
 
 
 class Context(dict[str, str]):
@@ -24,13 +25,15 @@ class Context(dict[str, str]):
         return self[name]
 
 
-class Edited(SourceFileLoader):
+class Changed(SourceFileLoader):
     """Loads edited sources in place of the installed files, even of compiled ones."""
 
     @classmethod
     def find_spec(
         cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name in CHANGE["unresolved"]:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         last = name.rpartition(".")[2]
         for folder in path or sys.path:
             for file in (Path(folder, last, "__init__.py"), Path(folder, f"{last}.py")):
@@ -47,8 +50,8 @@ def run(program: Path) -> None:
     """Import the program, and call its `main` if it has one."""
     ctx = vars(builtins)["ctx"] = Context(json.load(sys.stdin))
     sys.argv, sys.path[0] = [str(program)], str(program.parent)
-    if SOURCES:
-        sys.meta_path.insert(0, Edited)
+    if any(CHANGE.values()):
+        sys.meta_path.insert(0, Changed)
     main = getattr(importlib.import_module(program.stem), "main", None)
     if callable(main) and inspect.iscoroutine(result := main(ctx)):
         import asyncio
