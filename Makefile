@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
 CLIENTS := tests/clients/node_modules/installed
+NODE24 := $(BIN)/node24
 SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 --durations=10 \
 	tests $(wildcard cases/*/)
 
@@ -23,8 +24,8 @@ test: lint programs
 test-long: programs
 	$(SUITE) -m long
 
-programs: $(VENV) $(CLIENTS)
-	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
+programs: $(VENV) $(CLIENTS) $(NODE24)
+	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo postgres
 
 lint: $(VENV)
 	$(BIN)/ruff check .
@@ -50,3 +51,7 @@ $(CLIENTS): tests/clients/package-lock.json
 	@.ci/programs node npm
 	cd tests/clients && npm ci --no-audit --no-fund
 	@touch $@
+
+# For the drift kind, which looks for it by this name. All else goes on using the machine's Node.
+$(NODE24): | $(VENV)
+	@.ci/node24 .venv
