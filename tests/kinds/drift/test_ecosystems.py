@@ -1,0 +1,130 @@
+import io
+import json
+import os
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from pytest_agentbench.kinds.drift.credit import examine
+from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
+from pytest_agentbench.kinds.drift.ecosystems.protocol import Change
+from pytest_agentbench.kinds.drift.running import install, open_bench
+from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
+from pytest_agentbench.values.errors import TrialError
+from tests.kinds.drift.shipped import target
+
+TOY = {"dependencies": {"part": "1"}, "scripts": {"install": "node -v > built"}}
+PUBLISHED = {
+    "toy": {"1.0.0": ("2020", TOY), "2.0.0": ("2020", {"engines": {"node": ">=999"}})},
+    "part": {"1.0.0": ("2020", {}), "1.1.0": ("2022", {})},
+}
+
+
+class Registry(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        name, _, version = self.path[1:].removesuffix(".tgz").partition("/")
+        url = f"http://{self.headers['Host']}/{name}"
+        versions = {
+            v: {"name": name, "version": v, "dist": {"tarball": f"{url}/{v}.tgz"}, **fields}
+            for v, (_, fields) in PUBLISHED[name].items()
+        }
+        times = {v: f"{year}-01-01T00:00:00Z" for v, (year, _) in PUBLISHED[name].items()}
+        listing = {"name": name, "versions": versions, "time": times}
+        self.send_response(200)
+        self.end_headers()
+        if not version:
+            self.wfile.write(json.dumps(listing).encode())
+            return
+        manifest, entry = json.dumps(versions[version]).encode(), tarfile.TarInfo("p/package.json")
+        entry.size = len(manifest)
+        with tarfile.open(fileobj=self.wfile, mode="w|gz") as archive:
+            archive.addfile(entry, io.BytesIO(manifest))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def registry():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Registry) as server:
+        server.asked, url = [], f"http://127.0.0.1:{server.server_port}"
+        server.sandbox = Bubblewrap({"PATH": os.environ["PATH"], "NPM_CONFIG_REGISTRY": url})
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def toy(**changes):
+    sides = {"old": {"version": "1.0.0"}, "new": {"version": "2.0.0"}}
+    return target("commander", package="toy", resolved_before="2021-01-01", **sides | changes)
+
+
+def test_a_side_is_installed_once_as_of_its_day_and_runs_no_script(registry):
+    folder = install(toy(), "old", registry.sandbox).folder
+    assert json.loads((folder / "part/package.json").read_text())["version"] == "1.0.0"
+    assert not (folder / "toy/built").exists()
+    registry.asked.clear()
+    assert install(toy(new={"version": "3.0.0"}), "old", registry.sandbox).folder == folder
+    assert registry.asked == []
+
+
+def test_install_scripts_run_when_asked_and_under_the_cases_node(registry):
+    folder = install(toy(install_scripts=True), "old", registry.sandbox).folder
+    assert (folder / "toy/built").read_text().startswith("v24.")
+
+
+@pytest.mark.parametrize(("version", "cause"), [("2.0.0", ">=999"), ("3.0.0", "No matching")])
+def test_a_version_that_wants_another_node_or_is_not_there_is_an_error(registry, version, cause):
+    with pytest.raises(TrialError) as raised:
+        install(toy(new={"version": version}), "new", registry.sandbox)
+    assert raised.value.reason == "install_failed"
+    assert raised.value.detail.startswith(f"toy {version} cannot be installed.")
+    assert cause in raised.value.detail
+
+
+def test_the_wrong_node_is_an_error_that_says_what_to_install(sandbox):
+    case, npm = target("commander", node=999), ECOSYSTEMS["npm"]
+    with pytest.raises(TrialError, match=r"wrong_node: The case needs Node 999.*only Node \d+"):
+        install(case, "old", sandbox)
+    assert "`node999`" in npm.problem(case, sandbox)
+    assert npm.problem(target("commander"), sandbox) is None
+
+
+@pytest.mark.long
+class TestPypi:
+    @pytest.fixture(scope="class")
+    def bench(self, sandbox):
+        with open_bench(target("pydantic"), sandbox) as bench:
+            yield bench
+
+    def test_each_side_has_its_own_version_and_none_of_our_packages(self, bench):
+        program = b"""if True:
+            import importlib.util, sys, pydantic
+            async def main(ctx):
+                assert not importlib.util.find_spec("pytest")
+                print(pydantic.VERSION, sys.prefix, ctx)
+        """
+        comparison = bench.compare(program)
+        assert comparison.old.output == "1.10.24 .venv {}"
+        assert comparison.new.output == "2.12.5 .venv {}"
+
+    def test_a_module_can_be_taken_away(self, bench):
+        run = bench.run(b"import pydantic.color", bench.old, Change(unresolved=["pydantic.color"]))
+        assert "No module named 'pydantic.color'" in run.output
+
+    @pytest.mark.parametrize(
+        ("code", "shown"),
+        [
+            ("p.constr(regex='a+')", ("field-regex",)),
+            ("p.create_model('M', __base__=p.BaseSettings)()", ("base-settings",)),
+            ("class M(p.BaseModel): a: str | None\nM()", ("optional-is-required",)),
+            ("assert p.VERSION < '2'\nif not p: p.BaseSettings(), p.Field(regex='a')", ()),
+            ("class M(p.BaseModel): a: str\nM(a=1)", ()),
+        ],
+    )
+    def test_programs_are_credited_by_what_they_do(self, bench, code, shown):
+        comparison = examine(bench, f"import pydantic as p\n{code}".encode())
+        assert (comparison.result, comparison.credited) == ("drift", shown)
