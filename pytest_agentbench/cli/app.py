@@ -11,6 +11,7 @@ from pytest_agentbench.cli.import_commits import commits
 from pytest_agentbench.cli.import_exercism import exercism
 from pytest_agentbench.cli.import_harbor import harbor
 from pytest_agentbench.cli.listing import list_, schema
+from pytest_agentbench.cli.preflight import preflight
 from pytest_agentbench.cli.runs import compare, merge, report
 from pytest_agentbench.cli.scaffolding import init, new
 from pytest_agentbench.cli.score import score
@@ -26,6 +27,7 @@ app = typer.Typer(
 for command in (init, new, schema, doctor, freeze, seal, grade, score, report, compare, merge):
     app.command()(command)
 app.command()(audit)
+app.command()(preflight)
 app.command("list")(list_)
 app.add_typer(export, name="export")
 

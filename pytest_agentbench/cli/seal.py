@@ -12,6 +12,7 @@ from pytest_agentbench.experiments.catalog import Catalog
 from pytest_agentbench.experiments.experiment import Experiment
 from pytest_agentbench.experiments.fingerprints import sealed_inputs
 from pytest_agentbench.experiments.layout import EXPERIMENT_FILE
+from pytest_agentbench.experiments.reserves import lineup
 from pytest_agentbench.store.history import live_runs, records_in
 from pytest_agentbench.store.seal import SealedExperiment
 from pytest_agentbench.store.writer import RUNS
@@ -34,7 +35,8 @@ def seal(
         raise BadInput("--reason is empty. Say why the experiment has changed.")
     given = [] if folder is None else [folder.parent if folder.name == EXPERIMENT_FILE else folder]
     with project(*given) as catalog:
-        experiment = _the_experiment(catalog)
+        experiment = the_experiment(catalog)
+        lineup(experiment, catalog)
         inputs = sealed_inputs(experiment, catalog)
         sealed = SealedExperiment.find(experiment.folder)
         earlier = [] if sealed else list(_runs_with_data(experiment, catalog))
@@ -61,7 +63,8 @@ def seal(
     show(data, [said[action], counts], as_json=as_json)
 
 
-def _the_experiment(catalog: Catalog) -> Experiment:
+def the_experiment(catalog: Catalog) -> Experiment:
+    """Return the one experiment that the command line means."""
     experiments = list(dict.fromkeys(experiment for experiment, _ in cases_in(catalog)))
     named = [each for each in experiments if each.folder in catalog.layout.given] or experiments
     if len(named) > 1:

@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from pytest_agentbench.agents.protocol import Conditions
-from pytest_agentbench.experiments import fingerprints, preflight
+from pytest_agentbench.experiments import fingerprints, preflight, reserves
 from pytest_agentbench.experiments.arms import ResolvedArm, resolve_arm
 from pytest_agentbench.experiments.catalog import Catalog
 from pytest_agentbench.experiments.differences import comparison_warnings, describe_arm
@@ -53,7 +53,9 @@ class Planner:
         """Return the trials that the request asks of a case."""
         self._seen[experiment.name] = experiment
         numbers: dict[str, Iterable[int]]
-        if self.request.stored is None:
+        if self.request.stored is None and self._is_benched(experiment, case):
+            numbers = {}
+        elif self.request.stored is None:
             runs = range(1, (self.request.runs or experiment.settings.runs) + 1)
             numbers = dict.fromkeys(experiment.arms_named(self.request.arms), runs)
         elif stored := self._stored.get((experiment.name, case.id)):
@@ -62,6 +64,11 @@ class Planner:
         else:
             numbers = {}
         return [Trial(experiment, case, arm, n) for arm, each in numbers.items() for n in each]
+
+    def _is_benched(self, experiment: Experiment, case: Case) -> bool:
+        """Whether the design leaves a case out, and its own path does not ask for it."""
+        named = any(path.is_relative_to(case.folder) for path in self.catalog.layout.given)
+        return case.id in experiment.settings.design.benched and not named
 
     def wants(self, trial: Trial) -> bool:
         """Whether a trial is to run now. `--arms` narrows a resume or a regrade."""
@@ -78,6 +85,9 @@ class Planner:
         self._refuse_unknown_arms()
         trials = self._raised(self.trials_in(stored)) if stored and request.resume else selected
         experiments = {trial.experiment.name: trial.experiment for trial in trials}
+        for experiment in experiments.values():
+            if experiment.settings.design.benched:
+                reserves.lineup(experiment, self.catalog)  # A misspelt reserve would be paid for.
         for trial in {trial.key[:3]: trial for trial in trials}.values():
             arms = () if request.regrade else [self.arm_of(trial)]
             preflight.check_live(trial.experiment, trial.case, arms, request)
@@ -297,10 +307,11 @@ class Planner:
                     f"What {arm} costs is unknown, so the budget misses it." for arm in unmetered
                 )
             if preflight.is_sealed(experiment):
-                cases, runs = len(self.catalog.cases_of(experiment)), experiment.settings.runs
+                cases = {case.id for case in reserves.lineup(experiment, self.catalog)}
+                runs = experiment.settings.runs
                 counts = {len(numbers) for case in each.cases for numbers in case.trials.values()}
-                if len(each.cases) != cases or counts != {runs}:
-                    size = f"{counted(cases, 'case')} × {counted(runs, 'trial')}"
+                if {case.id for case in each.cases} != cases or counts != {runs}:
+                    size = f"{counted(len(cases), 'case')} × {counted(runs, 'trial')}"
                     lines.append(f"The sealed design is {size}, and this run is not.")
             yield from (f"{each.name}: {line}" if len(planned) > 1 else line for line in lines)
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -16,7 +17,7 @@ from pytest_agentbench.values.census import Census
 from pytest_agentbench.values.exhibit import Exhibit
 from pytest_agentbench.values.role import Role
 from pytest_agentbench.values.value import Value
-from pytest_agentbench.values.verdict import Verdict
+from pytest_agentbench.values.verdict import Check, Verdict
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
 C = TypeVar("C", bound=Case)
@@ -114,6 +115,15 @@ class Kind(ABC, Generic[C]):
     def validate(self, case: C) -> None:
         """Raise `BadInput` if the case's folder is not whole. It runs nothing."""
         return
+
+    def preflight(
+        self, case: C, admitted: Sequence[C], cutoff: date | None, sandbox: Sandbox
+    ) -> Sequence[Check]:
+        """Try the criteria by which a case may join those that are `admitted` already.
+
+        `cutoff` is the model's knowledge cutoff. A fault of this machine raises `TrialError`.
+        """
+        return ()
 
     def role(self, case: C) -> Role | None:
         """Return a case's role, if lift is to be asked of each case and a null is to check it."""

@@ -1,21 +1,9 @@
-import os
-
 import pytest
 
-from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
-
-
-@pytest.fixture(scope="session")
-def services_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("services")
+from tests.kinds.drift.conftest import drift_cache, sandbox  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
-def cache(services_cache, monkeypatch):
-    monkeypatch.setenv("AGENTBENCH_CACHE_DIR", str(services_cache))
-    return services_cache
-
-
-@pytest.fixture
-def sandbox():
-    return Bubblewrap(os.environ)
+def cache(drift_cache):  # noqa: F811
+    """The drift tests' own, so that httpbin is installed once for both."""
+    return drift_cache

@@ -1,0 +1,41 @@
+import json
+
+from tests.kinds.drift.staging import EXPERIMENT, mime
+from tests.project import assert_refused
+
+
+def target(project, name, released="2020-06-01", sort=None, before="", change=("", "")):
+    record = "".join(f'e{number} = "So it is."\n' for number in range(1, 6))
+    after = f'\n[eligibility]\nreleased = {released}\n{record}e6 = "{sort or name}"\n'
+    file = mime(project, name, before, after)
+    one_item = file.read_text().split("[[golden]]\n")
+    text = "[[golden]]\n".join([one_item[0], one_item[2]])
+    file.write_text(text.replace("pilot = true", "").replace(*change))
+
+
+def test_preflight_names_the_criterion_that_each_target_fails(project):
+    target(project, "a-sound")
+    target(project, "known", released="2019-12-31", sort="A-Sound")
+    target(project, "unbroken", change=("getExtension =", "extension ="))
+    target(project, "unread", before='docs = [{ package = "other" }]')
+    target(project, "unpublished", change=("2.6.0", "2.6.99"))
+    mime(project, "unrecorded")
+    result = project.cli("preflight", EXPERIMENT, "--cutoff=2020-01-01", "--json")
+    failed = {
+        each["case"]: [check["name"] for check in each["checks"] if not check["passed"]]
+        for each in json.loads(result.stdout.str())["cases"]
+    }
+    assert result.ret == 1
+    assert failed == {
+        "a-sound": [],
+        "known": ["E1", "E6"],
+        "unbroken": ["E2"],
+        "unread": ["E3"],
+        "unpublished": ["E2", "E4"],
+        "unrecorded": ["E1-E6"],
+    }
+
+
+def test_the_wrong_node_is_no_fault_of_the_target(project):
+    target(project, "sound", before="node = 99")
+    assert_refused(project.cli("preflight", EXPERIMENT), "needs Node 99", status=2)
