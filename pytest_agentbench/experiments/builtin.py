@@ -18,7 +18,7 @@ from pytest_agentbench.sandboxes.container import Container
 from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.sandboxes.protocol import Sandbox
 
-KINDS = ("task", "refactoring", "harbor", "isolation")
+KINDS = ("task", "refactoring", "harbor", "isolation", "drift")
 """Each is the class of that name in `kinds/<name>/kind.py`."""
 DEFAULT_KIND = "task"
 
