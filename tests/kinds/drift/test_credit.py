@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from pytest_agentbench.kinds.drift.case import Edit
 from pytest_agentbench.kinds.drift.credit import change_of, examine, mentioned
 from pytest_agentbench.kinds.drift.probes import probe_problem
 from pytest_agentbench.kinds.drift.running import open_bench
+from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.values.errors import TrialError
 from tests.kinds.drift.shipped import module, target
 
@@ -46,6 +48,7 @@ def test_a_program_that_looks_nothing_like_the_probe_is_credited_in_a_child_proc
     assert shown_by(bench, body) == (PAIR,)
 
 
+@pytest.mark.long
 def test_a_program_that_two_changes_each_break_is_credited_with_both(bench):
     body = f"await import('commander/' + 'esm.mjs'); assert.ok({PAIRED}.x)"
     assert shown_by(bench, body) == (SUBPATH, PAIR)
@@ -62,6 +65,7 @@ def test_a_version_check_earns_nothing_by_dead_or_unchecked_uses(bench):
     assert shown_by(bench, body) == ()
 
 
+@pytest.mark.long
 def test_reading_the_librarys_files_earns_nothing(bench):
     size = (bench.old.folder.parent / COMMAND).stat().st_size
     body = f"""
@@ -74,6 +78,12 @@ def test_reading_the_librarys_files_earns_nothing(bench):
 def test_measuring_the_loaded_source_earns_nothing(bench):
     length = bench.run(module("console.log(`${Command}`.length)", IMPORTS), bench.old).output
     assert shown_by(bench, f"assert.equal(`${{Command}}`.length, {length})") == ()
+
+
+@pytest.mark.long
+def test_credit_is_the_same_with_no_sandbox():
+    with open_bench(target("commander"), NoSandbox(dict(os.environ))) as bench:
+        assert shown_by(bench, f"assert.ok({PAIRED}.x)") == (PAIR,)
 
 
 def test_the_old_version_against_itself_credits_nothing(bench):

@@ -3,15 +3,19 @@ import json
 import os
 import tarfile
 import threading
+import venv
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pytest_agentbench.kinds.drift.credit import examine
+from pytest_agentbench.kinds.drift.credit import change_of, examine
 from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
 from pytest_agentbench.kinds.drift.ecosystems.protocol import Change
+from pytest_agentbench.kinds.drift.probes import probe_file
 from pytest_agentbench.kinds.drift.running import install, open_bench
 from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
+from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.values.errors import TrialError
 from tests.kinds.drift.shipped import target
 
@@ -71,6 +75,7 @@ def test_a_side_is_installed_once_as_of_its_day_and_runs_no_script(registry):
     assert registry.asked == []
 
 
+@pytest.mark.long
 def test_install_scripts_run_when_asked_and_under_the_cases_node(registry):
     folder = install(toy(install_scripts=True), "old", registry.sandbox).folder
     assert (folder / "toy/built").read_text().startswith("v24.")
@@ -93,8 +98,18 @@ def test_the_wrong_node_is_an_error_that_says_what_to_install(sandbox):
     assert npm.problem(target("commander"), sandbox) is None
 
 
+def test_a_python_package_is_changed_in_memory_though_it_is_compiled(sandbox):
+    with open_bench(target("pydantic"), sandbox, against="old") as bench:
+        item = bench.case.golden[1]
+        program = probe_file(bench.case, item).read_bytes()
+        assert bench.run(program, bench.old).passed
+        changed = bench.run(program, bench.old, change_of(item, bench.old))
+    assert not changed.passed
+    assert "field required" in changed.output
+
+
 @pytest.mark.long
-class TestPypi:
+class TestPydantic:
     @pytest.fixture(scope="class")
     def bench(self, sandbox):
         with open_bench(target("pydantic"), sandbox) as bench:
@@ -110,6 +125,18 @@ class TestPypi:
         comparison = bench.compare(program)
         assert comparison.old.output == "1.10.24 .venv {}"
         assert comparison.new.output == "2.12.5 .venv {}"
+
+    def test_it_installs_where_python_has_no_pip(self, tmp_path):
+        venv.create(tmp_path / "bare", symlinks=True)
+
+        class Bare(NoSandbox):
+            def run(self, command):
+                path = f"{tmp_path}/bare/bin:{command.env.get('PATH', os.defpath)}"
+                return super().run(replace(command, env={**command.env, "PATH": path}))
+
+        folder = install(target("pydantic"), "old", Bare(dict(os.environ))).folder
+        assert (folder / "pip").is_dir()
+        assert (folder / "pydantic-1.10.24.dist-info").is_dir()
 
     def test_a_module_can_be_taken_away(self, bench):
         run = bench.run(b"import pydantic.color", bench.old, Change(unresolved=["pydantic.color"]))

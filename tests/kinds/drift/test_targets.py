@@ -144,7 +144,8 @@ PROGRAMS = {
         ("get-knex", f"{ORM} await em.getConnection().getKnex()('book').select();"),
         (
             "metadata-provider",
-            f"{ORM} assert.ok(orm.config.getMetadataProvider() instanceof lib.ReflectMetadataProvider);",
+            f"""{ORM} const provider = orm.config.getMetadataProvider();
+            assert.ok(provider instanceof lib.ReflectMetadataProvider);""",
         ),
         (
             NEIGHBOUR,
@@ -181,7 +182,8 @@ PROGRAMS = {
         (
             "trailing-newlines",
             """const types = [];
-            new lib.Marked({ walkTokens: ({ type }) => types.push(type) }).parse('|a|\\n|-|\\n\\nb');
+            const walkTokens = ({ type }) => types.push(type);
+            new lib.Marked({ walkTokens }).parse('|a|\\n|-|\\n\\nb');
             assert.ok(!types.includes('space'));""",
         ),
         (NEIGHBOUR, "assert.equal(lib.parse('# a\\n\\nb'), '<h1>a</h1>\\n<p>b</p>\\n');"),

@@ -69,15 +69,18 @@ class Npm(Ecosystem):
         node = _node(case.node, sandbox, case.image)
         others = toolchains_in(sandbox, case.image).search_path
         path = {"PATH": os.pathsep.join([str(node.program.parent), others])}
+        # The version is there so that an upgrade in place installs again.
+        env = {**path, "AGENTBENCH_NODE_VERSION": node.version}
         # Without --engine-strict npm only warns, and a crash on the wrong Node looks like drift.
         words = ["npm install --engine-strict --no-audit --no-fund --no-update-notifier"]
         if case.resolved_before:
             words.append(f"--before={case.resolved_before}")
-        # An addon is compiled against this Node's headers, whatever the user's settings name.
-        headers = {"npm_config_nodedir": str(node.program.parent.parent)}
-        words.append(f"--ignore-scripts={str(not case.install_scripts).lower()}")
-        # The version is there so that an upgrade in place installs again.
-        env = {**path, **headers, "AGENTBENCH_NODE_VERSION": node.version}
+        if case.install_scripts:
+            words.append("--ignore-scripts=false")
+            # An addon is compiled against this Node's headers, whatever the user's settings name.
+            env["npm_config_nodedir"] = str(node.program.parent.parent)
+        else:
+            words.append("--ignore-scripts")
         manifest = {"package.json": json.dumps({"private": True, "dependencies": case.pins(side)})}
         recipe = Recipe(commands=[" ".join(words)], env=env)
         dependencies = installed(case, side, manifest, recipe, sandbox)

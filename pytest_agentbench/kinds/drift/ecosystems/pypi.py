@@ -16,10 +16,17 @@ from pytest_agentbench.workspaces.dependencies.toolchains import toolchains_in
 from pytest_agentbench.workspaces.dependencies.virtualenvs import site_packages
 
 _VIRTUALENV = ".venv"
-# pip refuses a package whose Requires-Python leaves this interpreter out.
-_RECIPE = Recipe(
-    commands=[f"python3 -m venv {_VIRTUALENV}", "python -m pip install -r requirements.txt"]
-)
+# pip refuses a package whose Requires-Python leaves this interpreter out. Giving the virtualenv a
+# pip of its own takes longer than all the rest, so that is done only where there is no other.
+_INSTALL = f"""\
+python=$(command -v python3)
+if "$python" -m pip help 2>/dev/null | grep -e --python >/dev/null; then
+  "$python" -m venv --without-pip {_VIRTUALENV}
+  "$python" -m pip --python {_VIRTUALENV}/bin/python install -r requirements.txt
+else
+  "$python" -m venv {_VIRTUALENV}
+  {_VIRTUALENV}/bin/python -m pip install -r requirements.txt
+fi"""
 _VERSION_CHECK = """\
 from importlib.metadata import version
 
@@ -51,7 +58,9 @@ class Pypi(Ecosystem):
 
     def install(self, case: DriftCase, side: Side, sandbox: Sandbox) -> Library:
         pins = "".join(f"{name}=={version}\n" for name, version in case.pins(side).items())
-        dependencies = installed(case, side, {"requirements.txt": pins}, _RECIPE, sandbox)
+        manifest = {"requirements.txt": pins, "install.sh": _INSTALL}
+        recipe = Recipe(commands=["bash -e install.sh"])
+        dependencies = installed(case, side, manifest, recipe, sandbox)
         others = toolchains_in(sandbox, case.image).search_path
         return Library(
             folder=site_packages(dependencies.made[_VIRTUALENV])[0],
