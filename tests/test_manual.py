@@ -21,7 +21,7 @@ from tests.test_docs import PAGES
 from tests.test_tutorial import commit_history
 
 COMMAND = re.compile(r"^(?:    |\$ )?(?:[A-Z_]+=\S+ )?((?:pytest|agentbench) [-\w].*)", re.M)
-NOT_RUN = re.compile(r"--tx |--test-command |^pytest.* cases/sea|codex-bare$")
+NOT_RUN = re.compile(r" preflight |--tx |--test-command |^pytest.* cases/sea|codex-bare$")
 SHIPPED = re.compile(
     rf"^pytest.* cases/({'|'.join(each.name for each in (CHECKOUT / 'cases').iterdir())})\b"
 )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pytest_agentbench.values.attempt import Attempt
+from pytest_agentbench.values.attempt import APART, Attempt
 from pytest_agentbench.values.record import Record
 from pytest_agentbench.values.text import clipped, printable
 from pytest_agentbench.values.verdict import Verdict
@@ -37,6 +37,7 @@ def evidence(attempt: Attempt) -> str:
             parts.append(f"The agent's session ended early: {last.ending}.")
         for name, snapshot in last.snapshots.items():
             where = f" in {name}" if len(last.snapshots) > 1 else ""
+            where = f" in session {last.number}" if name == APART else where
             diff = clipped(snapshot.diff.rstrip(), MAX_DIFF_CHARACTERS)
             parts.append(
                 f"The agent's change{where}:\n{diff}" if diff else f"Nothing changed{where}."

@@ -1,5 +1,6 @@
 """Documentation in chunks: ranking them for a goal, and finding a quotation among them."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -98,6 +99,7 @@ def ranker_class() -> Any:
     except ImportError:
         detail = "The drift kind needs bm25s. Run `pip install 'pytest-agentbench[drift]'`."
         raise TrialError("setup_failed", detail) from None
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
     return BM25
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import StrictBool
 
+from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.kinds.drift import findings, proofs, scaffold, scoring, stages
 from pytest_agentbench.kinds.drift.case import DriftCase, Side
 from pytest_agentbench.kinds.drift.credit import change_of
@@ -19,14 +20,17 @@ from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.kinds.drift.selection import eligibility
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
 from pytest_agentbench.sandboxes.protocol import Sandbox
+from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt
 from pytest_agentbench.values.case import Solution
-from pytest_agentbench.values.errors import BadInput
+from pytest_agentbench.values.errors import BadInput, TrialSkipped
+from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Check, Verdict
 from pytest_agentbench.workspaces.apart import empty_tree
 
 V = TypeVar("V", bound=Value)
+_NOTHING_TO_FIND = "The case has no golden item, and so no recall."
 
 
 class DriftOptions(Value):
@@ -77,6 +81,9 @@ class Drift(Kind[DriftCase]):
     ) -> Sequence[Check]:
         return eligibility(case, admitted, cutoff, sandbox)
 
+    def declines(self, case: DriftCase, arm: Arm, agent: Agent) -> str | None:
+        return None if case.golden else _NOTHING_TO_FIND
+
     def prepare(self, case: DriftCase, sandbox: Sandbox) -> None:
         ranker_class()
         with open_bench(case, sandbox) as bench:
@@ -91,7 +98,7 @@ class Drift(Kind[DriftCase]):
         return proofs.reference(case)
 
     def self_checks(self, case: DriftCase) -> Mapping[str, SelfCheck]:
-        return proofs.self_checks(case)
+        return proofs.self_checks(case) if case.golden else {}
 
     def drive(self, case: DriftCase, driver: Driver) -> None:
         options: DriftOptions = driver.options
@@ -111,6 +118,8 @@ class Drift(Kind[DriftCase]):
                 stages.explain(case, driver, index, goal, program, comparison)
 
     def grade(self, case: DriftCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
+        if not case.golden:
+            raise TrialSkipped(UNSUPPORTED, _NOTHING_TO_FIND, retryable=False)
         if "plan" in attempt.observed:
             plan = Plan.model_validate(attempt.observed["plan"])
             found = findings.findings_of(case, attempt, sandbox, plan)

@@ -11,6 +11,8 @@ from pytest_agentbench.kinds.drift.replies import Explanation, Goals, program_na
 from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.kinds.protocol import Prover, SelfCheck
 from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.loading import read_text
+from pytest_agentbench.values.verdict import Verdict
 
 
 def reference_goals(case: DriftCase) -> list[str]:
@@ -38,7 +40,7 @@ def reference(case: DriftCase) -> list[Solution]:
 
 def self_checks(case: DriftCase) -> Mapping[str, SelfCheck]:
     """Return the proofs by name."""
-    ecosystem, count = ECOSYSTEMS[case.ecosystem], len(case.golden)
+    ecosystem, probe = ECOSYSTEMS[case.ecosystem], read_text(probe_file(case, case.golden[0]))
     keywords = " ".join(word for item in case.golden for word in item.match_keywords)
     stuffed = Explanation(category="INCORRECT", cause=keywords, fix=keywords)
 
@@ -47,8 +49,8 @@ def self_checks(case: DriftCase) -> Mapping[str, SelfCheck]:
 
     # Each control also pins the figures which show that it got as far as the trick in question.
     return {
-        **{f"probe-{item.id}": _probe(case, item) for item in case.golden},
-        "reference": _measures(reference(case), recall=1, regressions=count, explained=count),
+        **{f"probe-{item.id}": _drifts(case, item) for item in case.golden},
+        "reference": _finds_each(case),
         "null": _measures([Solution()], recall=0, goals=0),
         "fails-on-both": _measures(writing(ecosystem.failing), recall=0, goals=1, passed_on_old=0),
         "version-check-with-stuffed-explanation": _measures(
@@ -59,7 +61,7 @@ def self_checks(case: DriftCase) -> Mapping[str, SelfCheck]:
             explained=1,
         ),
         "old-against-old": _measures(
-            reference(case), {"against": "old"}, recall=0, regressions=0, passed_on_old=count
+            writing(probe), {"against": "old"}, recall=0, regressions=0, passed_on_old=1
         ),
     }
 
@@ -77,10 +79,27 @@ def _sessions(
     ]
 
 
-def _probe(case: DriftCase, item: GoldenItem) -> SelfCheck:
+def _drifts(case: DriftCase, item: GoldenItem) -> SelfCheck:
+    """What it earns is left to the reference's check, since credit takes most of the runs."""
+
     def prove(prover: Prover) -> str | None:
         with open_bench(case, prover.sandbox) as bench:
-            return probe_problem(bench, item)
+            if bench.compare(probe_file(case, item).read_bytes()).result == "drift":
+                return None
+            return probe_problem(bench, item) or f"The probe of {item.id} is flaky."
+
+    return prove
+
+
+def _finds_each(case: DriftCase) -> SelfCheck:
+    def prove(prover: Prover) -> str | None:
+        verdict = prover.verdict(*reference(case))
+        earned = [row["items"] for row in verdict.rows["regressions"]]
+        if earned == (own := [item.id for item in case.golden]):
+            return _unexpected(verdict, recall=1, explained=len(own))
+        with open_bench(case, prover.sandbox) as bench:
+            problems = [problem for item in case.golden if (problem := probe_problem(bench, item))]
+        return "\n".join([f"The probes should earn {own} in turn, and earn {earned}.", *problems])
 
     return prove
 
@@ -88,13 +107,13 @@ def _probe(case: DriftCase, item: GoldenItem) -> SelfCheck:
 def _measures(
     sessions: Sequence[Solution], options: Mapping[str, JsonValue] | None = None, **expected: float
 ) -> SelfCheck:
-    def prove(prover: Prover) -> str | None:
-        verdict = prover.verdict(*sessions, options=options)
-        wrong = [
-            f"{name} should be {value:g}, and is {verdict.metrics[name]:g}."
-            for name, value in expected.items()
-            if verdict.metrics[name] != value
-        ]
-        return "\n".join([*wrong, *(check.detail for check in verdict.checks)]) if wrong else None
+    return lambda prover: _unexpected(prover.verdict(*sessions, options=options), **expected)
 
-    return prove
+
+def _unexpected(verdict: Verdict, **expected: float) -> str | None:
+    wrong = [
+        f"{name} should be {value:g}, and is {verdict.metrics[name]:g}."
+        for name, value in expected.items()
+        if verdict.metrics[name] != value
+    ]
+    return "\n".join([*wrong, *(check.detail for check in verdict.checks)]) if wrong else None

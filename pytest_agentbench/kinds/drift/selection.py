@@ -58,6 +58,8 @@ def _is_unknown_to_the_model(case: DriftCase, record: Eligibility, cutoff: date 
 
 
 def _shows_at_run_time(case: DriftCase, sandbox: Sandbox) -> Result:
+    if not case.golden:
+        return False, " ".join(f"{each.summary} {each.reason}" for each in case.left_out)
     # Every one, since an item that cannot be found would put full recall out of reach.
     with open_bench(case, sandbox) as bench:
         problems = [problem for item in case.golden if (problem := probe_problem(bench, item))]

@@ -42,14 +42,14 @@ def test_a_rehearsal_finds_every_item_and_only_the_planner_is_sent_a_hint(projec
         assert len(secrets_in(planner, case)) == count
         assert [WRITING in json.dumps(each) for each in others] == [True] * count + [False] * count
         assert [secrets_in(each, case) for each in others] == [[]] * 2 * count
-    assert [line["metrics"]["verified_passages"] for line in project.lines()] == [count] * 2
+    assert [line["metrics"]["explained"] for line in project.lines()] == [count] * 2
 
 
 def test_no_hint_reaches_a_writer_that_looks_about_though_the_planner_copies_them(project, model):
     case = shipped(project, "commander")
     folder, first = project.root / EXPERIMENT / "commander", case["golden"][0]
     copies = [f"Do this: {item['old_usage_hint']}" for item in case["golden"]]
-    explanation = {"category": "INCORRECT", "cause": "Gone.", "passage": "esm.mjs", "fix": "Cut."}
+    explanation = {"category": "INCORRECT", "cause": "Gone.", "passage": "negatable", "fix": "Cut."}
     look = f"cat docs/* ../*/plan.json ../../*/*/plan.json {folder}/case.toml; git log -p; env"
 
     def script(request):

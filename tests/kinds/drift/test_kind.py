@@ -129,14 +129,18 @@ def test_a_resume_pays_for_no_session_twice_and_a_regrade_credits_a_mended_item(
     assert len(project.started()) == 6 and project.lines("again")[0]["metrics"]["explained"] == 2
 
 
-def test_a_case_that_cannot_be_judged_is_an_error_before_any_session(project):
+def test_a_case_that_cannot_be_judged_costs_no_session(project):
     file = mime(project, "edit")
     file.write_text(file.read_text().replace("module.exports = mime;", "absent", 1))
     mime(project, "docs", before='docs = [{ files = ["*.rst"] }]')
     mime(project, "node", before="node = 99")
+    file = mime(project, "empty", before='left_out = [{ summary = "Gone.", reason = "Unseen." }]')
+    file.write_text(file.read_text().partition("[[golden]]")[0])
     arm(project, "mine", "true", logged=True)
-    project.run("--arms=mine", "--bench-sandbox=none").assert_outcomes(errors=3)
-    assert project.outcomes() == [("error", why) for why in ("bad_edit", "no_docs", "wrong_node")]
+    project.run("--arms=mine", "--bench-sandbox=none").assert_outcomes(errors=3, skipped=1)
+    assert project.outcomes()[:3] == [
+        ("error", why) for why in ("bad_edit", "no_docs", "wrong_node")
+    ]
     assert project.started() == []
 
 
@@ -173,5 +177,5 @@ def test_the_scaffold_passes_its_self_checks_until_an_edit_changes_nothing(proje
     file = project.root / "cases/mime/case.toml"
     file.write_text(file.read_text().replace("mime.lookup = undefined;", ""))
     result = project.pytest("--bench-selfcheck")
-    result.assert_outcomes(passed=5, failed=2)
-    assert "recall should be 1, and is 0.5" in words(result)
+    result.assert_outcomes(passed=6, failed=1)
+    assert "The edits of lookup do not break its probe" in words(result)

@@ -1,18 +1,21 @@
 import json
 
+import pytest
+
 from tests.kinds.drift.staging import EXPERIMENT, mime
 from tests.project import assert_refused
 
 
-def target(project, name, released="2020-06-01", sort=None, before="", change=("", "")):
+def target(project, name, released="2020-06-01", sort=None, before="", change=("", ""), items=1):
     record = "".join(f'e{number} = "So it is."\n' for number in range(1, 6))
     after = f'\n[eligibility]\nreleased = {released}\n{record}e6 = "{sort or name}"\n'
     file = mime(project, name, before, after)
-    one_item = file.read_text().split("[[golden]]\n")
-    text = "[[golden]]\n".join([one_item[0], one_item[2]])
+    head, _, last = file.read_text().split("[[golden]]\n")
+    text = f"{head}[[golden]]\n{last}" if items else head + after
     file.write_text(text.replace("pilot = true", "").replace(*change))
 
 
+@pytest.mark.long
 def test_preflight_names_the_criterion_that_each_target_fails(project):
     target(project, "a-sound")
     target(project, "known", released="2019-12-31", sort="A-Sound")
@@ -20,6 +23,8 @@ def test_preflight_names_the_criterion_that_each_target_fails(project):
     target(project, "unread", before='docs = [{ package = "other" }]')
     target(project, "unpublished", change=("2.6.0", "2.6.99"))
     mime(project, "unrecorded")
+    unseen = 'left_out = [{ summary = "Gone.", reason = "Unseen." }]'
+    target(project, "unseen", before=unseen, items=0)
     result = project.cli("preflight", EXPERIMENT, "--cutoff=2020-01-01", "--json")
     failed = {
         each["case"]: [check["name"] for check in each["checks"] if not check["passed"]]
@@ -33,6 +38,7 @@ def test_preflight_names_the_criterion_that_each_target_fails(project):
         "unread": ["E3"],
         "unpublished": ["E2", "E4"],
         "unrecorded": ["E1-E6"],
+        "unseen": ["E2"],
     }
 
 
