@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,8 +16,10 @@ from pytest_agentbench.kinds.drift.ecosystems.protocol import (
     Library,
 )
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
+from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import clipped, printable
 from pytest_agentbench.values.value import Value
+from pytest_agentbench.workspaces.cache import cached
 from pytest_agentbench.workspaces.scratch import remove_tree, scratch_folder
 from pytest_agentbench.workspaces.services.httpbin import httpbin
 from pytest_agentbench.workspaces.services.postgresql import postgresql
@@ -25,6 +27,7 @@ from pytest_agentbench.workspaces.services.protocol import Service
 
 MAX_OUTPUT_BYTES = 2**20
 KEPT_CHARACTERS = 4000
+_IMPORT_TIMEOUT_S = 300
 
 Result = Literal["drift", "no_evidence", "flaky", "unchanged"]
 
@@ -137,4 +140,24 @@ def open_bench(case: DriftCase, sandbox: Sandbox, *, against: Side = "new") -> I
             name, serve = _SERVICES[case.runtime]
             service = stack.enter_context(serve(sandbox))
             ctx[name] = service.url
-        yield Bench(case, sandbox, ctx, service, old, new, stack.enter_context(scratch_folder()))
+        bench = Bench(case, sandbox, ctx, service, old, new, stack.enter_context(scratch_folder()))
+        if against == "new":
+            key = [old.dependencies.digest, new.dependencies.digest]
+            cached("imports", key, lambda _: _require_import(bench))
+        yield bench
+
+
+def _require_import(bench: Bench) -> None:
+    """Raise if only the old version can be imported, since every program would then drift."""
+    case = bench.case
+    if any(case.package in item.unresolved for item in case.golden):
+        return
+    patient = replace(bench, case=case.model_copy(update={"timeout": _IMPORT_TIMEOUT_S}))
+    program = ECOSYSTEMS[case.ecosystem].import_check(case).encode()
+    new = patient.run(program, bench.new)
+    if not new.passed and patient.run(program, bench.old).passed:
+        raise TrialError(
+            "install_failed",
+            f"{case.package} {case.new.version} installs, and then cannot be imported. "
+            f"It may need a peer, or `install_scripts`.\n{new.output}",
+        )

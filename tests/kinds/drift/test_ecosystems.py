@@ -21,7 +21,11 @@ from tests.kinds.drift.shipped import target
 
 TOY = {"dependencies": {"part": "1"}, "scripts": {"install": "node -v > built"}}
 PUBLISHED = {
-    "toy": {"1.0.0": ("2020", TOY), "2.0.0": ("2020", {"engines": {"node": ">=999"}})},
+    "toy": {
+        "1.0.0": ("2020", TOY),
+        "2.0.0": ("2020", {"engines": {"node": ">=999"}}),
+        "4.0.0": ("2020", {"exports": "./not-built.js"}),
+    },
     "part": {"1.0.0": ("2020", {}), "1.1.0": ("2022", {})},
 }
 
@@ -46,6 +50,7 @@ class Registry(BaseHTTPRequestHandler):
         entry.size = len(manifest)
         with tarfile.open(fileobj=self.wfile, mode="w|gz") as archive:
             archive.addfile(entry, io.BytesIO(manifest))
+            archive.addfile(tarfile.TarInfo("p/index.js"))
 
     def log_message(self, *arguments):
         pass
@@ -90,6 +95,15 @@ def test_a_version_that_wants_another_node_or_is_not_there_is_an_error(registry,
     assert cause in raised.value.detail
 
 
+def test_a_new_version_that_cannot_be_imported_is_an_error_and_not_drift(registry):
+    complaint = r"(?s)install_failed: toy 4.0.0 installs, and then cannot be imported.*not-built"
+    with (
+        pytest.raises(TrialError, match=complaint),
+        open_bench(toy(new={"version": "4.0.0"}), registry.sandbox),
+    ):
+        pass
+
+
 def test_the_wrong_node_is_an_error_that_says_what_to_install(sandbox):
     case, npm = target("commander", node=999), ECOSYSTEMS["npm"]
     with pytest.raises(TrialError, match=r"wrong_node: The case needs Node 999.*only Node \d+"):
@@ -108,13 +122,14 @@ def test_a_python_package_is_changed_in_memory_though_it_is_compiled(sandbox):
     assert "field required" in changed.output
 
 
+@pytest.fixture(scope="module")
+def bench(sandbox):
+    with open_bench(target("pydantic"), sandbox) as bench:
+        yield bench
+
+
 @pytest.mark.long
 class TestPydantic:
-    @pytest.fixture(scope="class")
-    def bench(self, sandbox):
-        with open_bench(target("pydantic"), sandbox) as bench:
-            yield bench
-
     def test_each_side_has_its_own_version_and_none_of_our_packages(self, bench):
         program = b"""if True:
             import importlib.util, sys, pydantic
@@ -138,9 +153,11 @@ class TestPydantic:
         assert (folder / "pip").is_dir()
         assert (folder / "pydantic-1.10.24.dist-info").is_dir()
 
-    def test_a_module_can_be_taken_away(self, bench):
-        run = bench.run(b"import pydantic.color", bench.old, Change(unresolved=["pydantic.color"]))
-        assert "No module named 'pydantic.color'" in run.output
+    def test_the_import_check_fails_only_without_the_module(self, bench):
+        program = ECOSYSTEMS["pypi"].import_check(bench.case).encode()
+        assert bench.run(program, bench.new).passed
+        run = bench.run(program, bench.new, Change(unresolved=["pydantic"]))
+        assert "No module named 'pydantic'" in run.output
 
     @pytest.mark.parametrize(
         ("code", "shown"),

@@ -214,3 +214,10 @@ def test_a_program_is_credited_with_what_breaks_it_and_no_more(bench, expected, 
     for item in bench.case.golden if expected == NEIGHBOUR else ():
         run = bench.run(program, bench.old, change_of(item, bench.old))
         assert run.passed, f"{item.id}: {run.output}"
+
+
+@pytest.mark.parametrize("bench", ["execa"], indirect=True)
+def test_a_removed_name_that_is_imported_and_never_used_earns_nothing(bench):
+    program = module("if (!ctx) execaCommand('true');", "import { execaCommand } from 'execa';")
+    comparison = examine(bench, program)
+    assert (comparison.result, comparison.credited) == ("drift", ())

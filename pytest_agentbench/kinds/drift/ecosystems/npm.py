@@ -58,6 +58,9 @@ class Npm(Ecosystem):
     def version_check(self, case: DriftCase) -> str:
         return _VERSION_CHECK % (case.package, case.old.version, keywords(case))
 
+    def import_check(self, case: DriftCase) -> str:
+        return f'import "{case.package}";\n{self.passing}'
+
     def problem(self, case: DriftCase, sandbox: Sandbox) -> str | None:
         try:
             _node(case.node, sandbox, case.image)

@@ -34,6 +34,14 @@ from importlib.metadata import version
 def main(ctx):
     assert version("%s") == "%s", %s
 """
+# A distribution's modules need not bear its name.
+_IMPORT_CHECK = """\
+from importlib.metadata import files
+
+for file in files("%s"):
+    if file.parts[1:] == ("__init__.py",) or file.parts == (f"{file.stem}.py",):
+        __import__(file.parts[0].removesuffix(".py"))
+"""
 
 
 class Pypi(Ecosystem):
@@ -52,6 +60,9 @@ class Pypi(Ecosystem):
 
     def version_check(self, case: DriftCase) -> str:
         return _VERSION_CHECK % (case.package, case.old.version, keywords(case))
+
+    def import_check(self, case: DriftCase) -> str:
+        return _IMPORT_CHECK % case.package
 
     def problem(self, case: DriftCase, sandbox: Sandbox) -> str | None:
         return None
