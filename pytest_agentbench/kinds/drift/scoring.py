@@ -46,9 +46,9 @@ EXHIBITS = (
         note="A passage is shown as the old documentation has it, around the words that the "
         "explanation quotes.",
         form="list",
+        by=("case", "arm", "items"),
         columns=(
             Column(of="goal", header="Goal", how="text"),
-            Column(of="items", header="Golden items", how="text"),
             Column(of="program", header="Program", how="code"),
             Column(of="old", header="Output on old", how="code"),
             Column(of="new", header="Output on new", how="code"),
@@ -139,7 +139,7 @@ def _items(
 def _regression(finding: Finding, runs: Comparison) -> dict[str, Cell]:
     row: dict[str, Cell] = {
         "goal": finding.goal,
-        "items": ", ".join(runs.credited) or "none",
+        "items": ", ".join(runs.credited) or "unmatched",
         "program": printable(finding.program or b""),
         "old": runs.old.output or "[passed, with no output]",
         "new": runs.new.output if runs.new else None,

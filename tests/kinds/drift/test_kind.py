@@ -87,7 +87,7 @@ def test_only_real_regressions_earn_recall_and_the_report_shows_each(project):
     found, unmatched = records["half"]["rows"]["regressions"]
     assert (found["items"], found["program"]) == ("lookup", LOOKUP)
     assert found["place"].startswith("mime/README.md:") and STALE in found["passage"]
-    assert unmatched["items"] == "none" and "passage" not in unmatched
+    assert unmatched["items"] == "unmatched" and "passage" not in unmatched
     report = (project.root / "out/report.md").read_text()
     for text in ("pilot", "mime.lookup is not a function", STALE, "is not in the old docs"):
         assert text in report

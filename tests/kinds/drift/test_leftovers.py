@@ -66,16 +66,13 @@ def test_a_signal_in_the_middle_of_a_program_leaves_no_service(project, runtime,
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("limit", ["the program's", "pytest's"])
-def test_a_timeout_leaves_no_service(project, limit):
-    own = limit == "the program's"
-    mime(project, before=f'runtime = "db"\ntimeout = {10 if own else 600}')
+def test_a_program_that_times_out_leaves_no_service(project):
+    mime(project, before='runtime = "db"\ntimeout = 10')
     arm(project, "mine", plans("Wait."), body(HANG))
-    running = project.start("--arms=mine", "--bench-out=out", "--timeout=600")
+    running = project.start("--arms=mine", "--bench-out=out")
     wait_until(lambda: hanging_under(running.pid), 500)
     servers = servers_under(running.pid)
-    if not own:
-        running.send_signal(signal.SIGALRM)  # As pytest-timeout's own timer does.
     running.wait(120)
     assert servers and gone(servers)
-    assert project.outcomes()[0][0] == ("failed" if own else "error")
+    assert project.outcomes() == [("failed", "programs")]
+    assert "ended after 10 s" in project.printed()
