@@ -14,14 +14,13 @@ from pytest_agentbench.cli.output import AsJson, show
 from pytest_agentbench.cli.project import project
 from pytest_agentbench.cli.seal import the_experiment
 from pytest_agentbench.experiments import reserves
-from pytest_agentbench.experiments.fingerprints import sealed_inputs
+from pytest_agentbench.experiments.fingerprints import changes_since, sealed_inputs
 from pytest_agentbench.experiments.layout import EXPERIMENT_FILE
 from pytest_agentbench.experiments.preflight import check_seal
 from pytest_agentbench.sandboxes.choice import choose
 from pytest_agentbench.store.seal import SealedExperiment
 from pytest_agentbench.trials.records import errors_as
 from pytest_agentbench.values.errors import BadInput
-from pytest_agentbench.values.inputs import changes_between
 from pytest_agentbench.values.text import clipped
 
 
@@ -74,16 +73,17 @@ def preflight(
 
 def _log(folder: Path, replacements: Sequence[reserves.Replacement]) -> None:
     reserves.enter(folder / EXPERIMENT_FILE, replacements)
+    sealed = SealedExperiment(folder)
     with project(folder) as catalog:
-        inputs = sealed_inputs(the_experiment(catalog), catalog)
+        experiment = the_experiment(catalog)
+        inputs = sealed_inputs(experiment, catalog)
+        changes = changes_since(sealed.inputs, experiment, catalog)
     reasons = (
         f"{each.failed.case} failed preflight and gives way to the reserve {each.reserve}. "
         + " ".join(f"{c.name}: {clipped(c.detail, 300)}" for c in each.failed.failures)
         for each in replacements
     )
-    sealed = SealedExperiment(folder)
-    reason = " ".join(" ".join(reasons).split())
-    sealed.log_deviation(inputs, reason, changes_between(sealed.inputs, inputs))
+    sealed.log_deviation(inputs, " ".join(" ".join(reasons).split()), changes)
 
 
 def _table(tried: Sequence[reserves.Tried]) -> Iterator[str]:

@@ -36,5 +36,6 @@ def test_the_published_schema_is_current_takes_what_we_ship_and_refuses_a_typo(p
     assert files
     for file in files:
         data = (json if file.suffix == ".json" else tomllib).loads(file.read_text())
+        data = json.loads(json.dumps(data, default=str))  # To a schema, a TOML date is a string.
         validator.validate(data)
         assert not validator.is_valid({**data, "mistyped": 1})
