@@ -102,6 +102,7 @@ def test_only_real_regressions_earn_recall_and_the_report_shows_each(project):
     assert HINT not in planner["prompt"] and given(planner) == given(writer) == []
 
 
+@pytest.mark.long
 def test_a_resume_pays_for_no_session_twice_and_a_regrade_credits_a_mended_item(project):
     file = mime(project)
     whole = file.read_text()

@@ -28,6 +28,7 @@ def hanging_under(pid):
         return 0
 
 
+@pytest.mark.long
 def test_parallel_trials_have_a_database_each_that_is_clean_for_both_versions(project):
     mime(project, before='runtime = "db"')
     arm(project, "mine", plans("Make a table."), body(SQL))
