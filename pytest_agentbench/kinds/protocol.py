@@ -1,7 +1,7 @@
 """The contract between a kind of experiment and the spine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -14,7 +14,9 @@ from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt, Session
 from pytest_agentbench.values.case import Case, Solution
 from pytest_agentbench.values.census import Census
+from pytest_agentbench.values.design import Design
 from pytest_agentbench.values.exhibit import Exhibit
+from pytest_agentbench.values.memory import Seed
 from pytest_agentbench.values.role import Role
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Check, Verdict
@@ -97,6 +99,8 @@ class Kind(ABC, Generic[C]):
     """Built-in arms of its own, as they would be written in `experiment.toml`."""
     options_model: ClassVar[type[Value]] = NoOptions
     """What an arm may set under `options`. Every field needs a default, for the controls."""
+    design: ClassVar[Design] = Design()
+    """What an experiment's `design` says where its file is silent, such as the primary metric."""
     exhibits: ClassVar[tuple[Exhibit, ...]] = ()
     """Its own tables, plots and lists, which reports fill from the `rows` of its verdicts."""
     census: ClassVar[Census | None] = None
@@ -123,6 +127,10 @@ class Kind(ABC, Generic[C]):
 
         `cutoff` is the model's knowledge cutoff. A fault of this machine raises `TrialError`.
         """
+        return ()
+
+    def caveats(self, case: C) -> Iterable[str]:
+        """Return what a run is to say of a case, or raise `BadInput` if it is not fit to run."""
         return ()
 
     def role(self, case: C) -> Role | None:
@@ -152,6 +160,10 @@ class Kind(ABC, Generic[C]):
     def dependencies(self, case: C, sandbox: Sandbox) -> Dependencies | None:
         """Return what the first workspace is supplied with, and what commands there run with."""
         return None
+
+    def seed(self, case: C) -> Seed:
+        """Return what an arm's memory is given before the first session."""
+        return Seed()
 
     def private(self, case: C) -> Sequence[Path]:
         """Return the folders outside the case that hold its answers, for the sandbox to hide."""

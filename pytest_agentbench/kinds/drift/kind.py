@@ -23,6 +23,7 @@ from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt
 from pytest_agentbench.values.case import Solution
+from pytest_agentbench.values.design import Design
 from pytest_agentbench.values.errors import BadInput, TrialSkipped
 from pytest_agentbench.values.record import UNSUPPORTED
 from pytest_agentbench.values.value import Value
@@ -52,6 +53,7 @@ class Drift(Kind[DriftCase]):
     case_model = DriftCase
     options_model = DriftOptions
     templates = (stages.PLAN, stages.WRITE, stages.EXPLAIN)
+    design = Design(metric="recall", lower_is_better=("flaky", "withheld_goals"))
     exhibits = scoring.EXHIBITS
     arms = {
         "no-hints": {"extends": "api-bare", "options": {"hints": False}},
