@@ -1,0 +1,1 @@
+"""What the product costs, measured beside a peer. docs/benchmarks.md gives the method."""

@@ -1,0 +1,77 @@
+"""Run the benchmarks: `make bench`, or `make bench ROWS="idle scale"`."""
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks import grading, idle, repository, scale, schedule
+from benchmarks.installs import Installs
+from benchmarks.measuring import Bench, Wrong
+
+# Each with the rounds that let all of them end within 13 minutes on two cores.
+ROWS = {
+    "trials": (grading.many_trials, 3),
+    "cold": (grading.one_trial, 5),
+    "idle": (idle.measure, 21),
+    "schedule": (schedule.measure, 1),
+    "scale": (scale.measure, 1),
+    "repository": (repository.measure, 3),
+}
+SCRIPTS = {"scoring": "scoring.py", "audit-memory": "audit_memory.py"}
+
+
+def machine() -> str:
+    """Describe this machine, and how busy it is."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    tools = (subprocess.check_output([name, "--version"], text=True) for name in ("git", "bwrap"))
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
+        f"{memory:.0f} GiB, Linux {platform.release()}, Python {platform.python_version()}, "
+        f"{', '.join(each.strip() for each in tools)}; load {os.getloadavg()[0]:.1f}"
+    )
+
+
+def main() -> int:
+    """Print each row as it ends. Exit 1 if a target is missed, and 2 if a result is wrong."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    names = [*ROWS, *SCRIPTS, "install"]
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(names)}")
+    parser.add_argument("--rounds", type=int, help="how often to run each side of a row")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(names):
+        parser.error(f"there is no row {min(unknown)!r}. Choose from: {', '.join(names)}.")
+    if options.rounds is not None and options.rounds < 1:
+        parser.error("--rounds must be at least 1.")
+    say = partial(print, flush=True)
+    say(f"Machine: {machine()}")
+    installs, status, began = Installs(say), 0, time.monotonic()
+    for name in options.rows or ROWS:
+        if name == "install":
+            say(f"Installed in {installs.ours.parent} and {installs.peer.parent}.")
+        elif name in SCRIPTS:
+            script = Path(__file__).with_name(SCRIPTS[name])
+            status = max(status, subprocess.call([sys.executable, script]))
+        else:
+            measure, rounds = ROWS[name]
+            with tempfile.TemporaryDirectory(prefix="benchmark-") as folder:
+                try:
+                    for row in measure(Bench(Path(folder), installs, options.rounds or rounds)):
+                        say(f"\n{row}")
+                        status = max(status, int(not row.met))
+                except Wrong as wrong:
+                    say(f"\n{name}: NO FIGURE. {wrong}")
+                    status = 2
+    say(f"\nIt took {time.monotonic() - began:.0f} s.")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
