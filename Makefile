@@ -9,7 +9,7 @@ SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 -
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long programs lint pins schemas
+.PHONY: demo bench test test-long programs lint pins schemas
 
 # The gate makes the run green though `null`, as it should, fails every case.
 demo: $(VENV)
@@ -22,6 +22,10 @@ test: lint programs
 # The runs at full size, and on every real package.
 test-long: programs
 	$(SUITE) -m long
+
+bench: $(VENV)
+	@.ci/programs git bwrap
+	$(BIN)/python -m benchmarks $(ROWS)
 
 programs: $(VENV) $(CLIENTS)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
