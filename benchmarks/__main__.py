@@ -1,6 +1,7 @@
 """Run the benchmarks: `make bench`, or `make bench ROWS="idle scale"`."""
 
 import argparse
+import math
 import os
 import platform
 import re
@@ -15,14 +16,14 @@ from benchmarks import grading, idle, repository, scale, schedule
 from benchmarks.installs import Installs
 from benchmarks.measuring import Bench, Wrong
 
-# Each with the rounds that let all of them end within 13 minutes on two cores.
+# Each with its rounds, and the seconds within which they must fit for all to end in 13 minutes.
 ROWS = {
-    "trials": (grading.many_trials, 3),
-    "cold": (grading.one_trial, 5),
-    "idle": (idle.measure, 21),
-    "schedule": (schedule.measure, 1),
-    "scale": (scale.measure, 1),
-    "repository": (repository.measure, 3),
+    "trials": (grading.many_trials, 3, 350),
+    "cold": (grading.one_trial, 5, 45),
+    "idle": (idle.measure, 21, 30),
+    "schedule": (schedule.measure, 1, math.inf),
+    "scale": (scale.measure, 1, math.inf),
+    "repository": (repository.measure, 3, 100),
 }
 SCRIPTS = {"scoring": "scoring.py", "audit-memory": "audit_memory.py"}
 
@@ -60,10 +61,12 @@ def main() -> int:
             script = Path(__file__).with_name(SCRIPTS[name])
             status = max(status, subprocess.call([sys.executable, script]))
         else:
-            measure, rounds = ROWS[name]
+            measure, rounds, seconds = ROWS[name]
+            if options.rounds:
+                rounds, seconds = options.rounds, math.inf
             with tempfile.TemporaryDirectory(prefix="benchmark-") as folder:
                 try:
-                    for row in measure(Bench(Path(folder), installs, options.rounds or rounds)):
+                    for row in measure(Bench(Path(folder), installs, rounds, seconds)):
                         say(f"\n{row}")
                         status = max(status, int(not row.met))
                 except Wrong as wrong:

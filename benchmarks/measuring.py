@@ -79,8 +79,11 @@ def ratio(over: Sequence[Cost], under: Sequence[Cost]) -> float:
 class Bench:
     """A row's empty folder, and the way in which it runs commands."""
 
-    def __init__(self, folder: Path, installs: Installs, rounds: int) -> None:
+    def __init__(
+        self, folder: Path, installs: Installs, rounds: int, seconds: float = math.inf
+    ) -> None:
         self.folder, self.installs, self.rounds = folder, installs, rounds
+        self._seconds = seconds
         self.log = folder / "printed"
         for name in ("home", "tmp"):
             (folder / name).mkdir()
@@ -95,10 +98,13 @@ class Bench:
         return self.folder / name
 
     def interleaved(self, sides: Mapping[str, Callable[[], Cost]]) -> dict[str, list[Cost]]:
-        """Run each side once in each round. The side that goes first takes turns."""
+        """Run each side once in each round that there is time for. They take turns to go first."""
         names = list(sides)
         costs: dict[str, list[Cost]] = {name: [] for name in names}
+        began = time.monotonic()
         for number in range(self.rounds):
+            if number and (time.monotonic() - began) / number * (number + 1) > self._seconds:
+                break
             first = number % len(names)
             for name in names[first:] + names[:first]:
                 costs[name].append(sides[name]())

@@ -8,7 +8,7 @@ from benchmarks.measuring import Bench, Cost, Row, ratio
 from benchmarks.projects import ARM, all_passed, experiment, recorded, require
 
 FOLDERS, FILES = 400, 50
-FURTHER = 3
+FURTHER = 2
 CASE = {
     "case.toml": 'instruction = "Set ANSWER in answer.py to 42."\n',
     "solution.sh": "echo 'ANSWER = 42' > answer.py\n",

@@ -28,8 +28,7 @@ def _stages(bench: Bench, name: str, size: int) -> Iterator[Cost]:
     """The agent and the check start no process, so all of the time is our own."""
     case = {"case.toml": UNTESTED, "before/notes.txt": "Nothing is missing.\n"}
     cases = {f"c{number}": case for number in range(size // RUNS)}
-    files = experiment("true", cases)
-    project = bench.write(name, files)
+    project = bench.write(name, experiment("true", cases))
     run, options = project / "run", ("--arms=null", f"--runs={RUNS}")
     yield bench.pytest(project, *options, "--collect-only")
     if f"{size} tests collected" not in bench.log.read_text():

@@ -56,7 +56,10 @@ def _set_up_run(config: pytest.Config, environ: dict[str, str]) -> None:
     typed = _typed_paths(config, only_ours=True)
     stop_on_signals(config, is_worker=is_worker)
     if is_worker:
+        from pytest_agentbench.plugin.scheduler import Pausing
+
         request, folder, link = channel.join(config)
+        plugins.register(Pausing(), "agentbench-pausing")
     else:
         request, folder, old = read_request(config, typed)
     asked = [str(config.rootpath / path) for path in request.paths]

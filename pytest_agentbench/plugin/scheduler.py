@@ -1,14 +1,19 @@
-"""Handing trials to xdist's workers one at a time, in order."""
+"""Handing each trial, in order, to the first of xdist's workers that is free.
 
+A worker starts an item only once it knows its next. Were that a trial, it would wait behind a slow
+one while other workers idle. So each trial is followed by a pause: an item that is never reported,
+in which the worker waits to be given its next trial.
+"""
+
+from collections.abc import Generator
+
+import pytest
 from xdist.scheduler import LoadScheduling
 from xdist.workermanage import WorkerController
 
-HELD = 2
-"""A worker starts an item only once it knows its next, so it holds one that waits."""
-
 
 class TrialScheduling(LoadScheduling):  # type: ignore[misc]
-    """xdist's own batches would pile slow trials up behind one worker while others idle."""
+    """The controller's side. `node2pending` holds trials alone, so a pause is never blamed."""
 
     def schedule(self) -> None:
         """Deal the first trials round the workers."""
@@ -18,17 +23,60 @@ class TrialScheduling(LoadScheduling):  # type: ignore[misc]
             self.collection = collected = next(iter(self.node2collection.values()))
             self.pending[:] = range(len(collected))
         for node in self.nodes:
-            if not self.node2pending[node] and self._is_ready(node):
-                self._send_tests(node, 1)
-        for node in self.nodes:
             self.check_schedule(node)
 
     def check_schedule(self, node: WorkerController, duration: float = 0) -> None:
-        """Top a worker up, or let it end when nothing is left to give."""
-        if self._is_ready(node):
-            self._send_tests(node, max(0, HELD - len(self.node2pending[node])))
-            if not self.pending and len(self.node2pending[node]) < HELD:
-                node.shutdown()
+        """Give a free worker the next trial, or let it end when none is left."""
+        if node not in self.node2collection or node.shutting_down or self.node2pending[node]:
+            return
+        if self.pending:
+            self.node2pending[node].append(trial := self.pending.pop(0))
+            node.send_runtest_some([trial, len(self.collection)])
+        else:
+            node.shutdown()
 
-    def _is_ready(self, node: WorkerController) -> bool:
-        return node in self.node2collection and not node.shutting_down
+    def mark_test_complete(
+        self, node: WorkerController, item_index: int, duration: float = 0
+    ) -> None:
+        """Note the end of a trial, and pass over that of a pause."""
+        if item_index < len(self.collection):
+            super().mark_test_complete(node, item_index, duration)
+
+
+class Pause(pytest.Item):
+    """It stands beside the trial before it, so that no shared fixture ends on its account."""
+
+    def runtest(self) -> None:
+        """Do nothing."""
+
+
+class Pausing:
+    """A worker's side."""
+
+    _pause: Pause
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._pause = Pause.from_parent(session, name="the end of shared fixtures")
+        session.items.append(self._pause)
+        try:
+            return (yield)
+        finally:
+            session.items.pop()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> bool | None:
+        if item is not self._pause:
+            self._pause.parent, self._pause.own_markers = item.parent, item.own_markers
+            return None
+        # Only now is it known which fixtures the next trial shares with the last.
+        fixtures = item.session._setupstate
+        call = pytest.CallInfo.from_call(
+            lambda: fixtures.teardown_exact(nextitem), "teardown", reraise=KeyboardInterrupt
+        )
+        if call.excinfo:
+            report = pytest.TestReport.from_item_and_call(item, call)
+            item.ihook.pytest_runtest_logreport(report=report)
+        return True

@@ -18,7 +18,6 @@ from pytest_agentbench.values.errors import TrialError
 
 TEMP = Path("/tmp")
 HOME = Path("/run/agentbench/home")
-WARDEN = Path("/run/agentbench/warden.py")
 ISOLATION = (
     *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent"),
     # The warden is process 1: no signal from inside can harm it, and none outlives it.
@@ -81,7 +80,6 @@ class Bubblewrap(Sandbox):
                 argv=command.argv,
                 env=env,
                 wrapper=[self._program, *ISOLATION, *network, *self._tree(command), "--"],
-                warden=WARDEN,
                 handover=handover,
                 warm=warm,
             )
@@ -98,7 +96,6 @@ class Bubblewrap(Sandbox):
         options += ["--ro-bind", "/proc/sys", "/proc/sys"]
         for private in (TEMP, HOME, "/dev/shm", "/var/tmp"):
             options += [*self._size, "--tmpfs", private]
-        options += ["--ro-bind", process.WARDEN, WARDEN]
         sealed = [Path("/dev"), Path("/")]
         for path, access in view.mounts():
             if access != "hide":

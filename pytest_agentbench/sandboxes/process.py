@@ -13,14 +13,20 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from types import CodeType
 from typing import IO
 
 from pytest_agentbench.sandboxes import quota
 from pytest_agentbench.sandboxes.protocol import Command, Finished
 from pytest_agentbench.values.errors import RunHalted, TrialError
 
-WARDEN = Path(__file__).with_name("warden.py")
+WARDEN = """\
+import marshal, sys
+warden, order = marshal.load(open(int(sys.argv[1]), "rb", closefd=False))
+exec(warden)
+main(int(sys.argv[1]), order)"""
 CHUNK = 2**16
 START_LIMIT_S = 120
 STOP_LIMIT_S = 100
@@ -34,7 +40,6 @@ class Launch:
     env: Mapping[str, str]
     wrapper: Sequence[str] = ()
     """The start of a command line that runs the warden in a process namespace of its own."""
-    warden: Path = WARDEN
     scratch: Path | None = None
     remover: Sequence[str] | None = None
     handover: socket.socket | None = None
@@ -99,18 +104,23 @@ def _create(file: Path) -> IO[bytes]:
 
 
 def _order(command: Command, launch: Launch) -> bytes:
-    return marshal.dumps(
-        {
-            "argv": [str(word) for word in launch.argv],
-            "cwd": str(command.cwd),
-            "env": {str(name): str(value) for name, value in launch.env.items()},
-            "scratch": launch.scratch and str(launch.scratch),
-            "remover": launch.remover and list(launch.remover),
-            "ports": tuple(set(command.ports)),
-            "handover": launch.handover and launch.handover.fileno(),
-            "warm": launch.warm and launch.warm.fileno(),
-        }
-    )
+    order = {
+        "argv": [str(word) for word in launch.argv],
+        "cwd": str(command.cwd),
+        "env": {str(name): str(value) for name, value in launch.env.items()},
+        "scratch": launch.scratch and str(launch.scratch),
+        "remover": launch.remover and list(launch.remover),
+        "ports": tuple(set(command.ports)),
+        "handover": launch.handover and launch.handover.fileno(),
+        "warm": launch.warm and launch.warm.fileno(),
+    }
+    return marshal.dumps((_compiled_warden(), order))
+
+
+@cache
+def _compiled_warden() -> CodeType:
+    source = Path(__file__).with_name("warden.py").read_bytes()
+    return compile(source, "warden.py", "exec", dont_inherit=True, optimize=2)
 
 
 class _Running:
@@ -125,7 +135,7 @@ class _Running:
         self.selector = stack.enter_context(selectors.DefaultSelector())
         self.channel, theirs = socket.socketpair()
         stack.enter_context(self.channel)
-        script = [sys.executable, "-I", "-S", str(launch.warden), str(theirs.fileno())]
+        script = [sys.executable, "-I", "-S", "-c", WARDEN, str(theirs.fileno())]
         with theirs:
             self.process = subprocess.Popen(
                 [*launch.wrapper, *script],

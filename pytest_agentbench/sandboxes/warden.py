@@ -4,7 +4,7 @@ It reads an order from a socket, starts the command, and ends all of it when the
 the socket closes. The kernel closes the socket however we die, which covers `kill -9`. It answers
 in lines: `forked`, `started PID`, `exited STATUS`, `failed WHY`.
 
-It runs as a script once per command, so it imports little, and nothing of ours.
+It starts once per command, so it arrives compiled, and imports little and nothing of ours.
 """
 
 # Importing pathlib and contextlib would slow every start.
@@ -14,9 +14,14 @@ import errno
 import marshal
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` only adds enums, which take longer than all the rest.
 
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
@@ -42,15 +47,14 @@ class Order:
     """A socket on which to ask a warm process for a fork of itself, in place of starting `argv`."""
 
 
-def main(inherited: int) -> None:
-    """Carry out the order that arrives on a socket."""
+def main(inherited: int, fields: dict[str, object]) -> None:
+    """Carry out an order, and answer on the socket through which it came."""
     channel = os.dup(inherited)  # A low number, as `select` needs, that closes on exec.
     os.close(inherited)
     for number in IGNORED:
         signal.signal(number, signal.SIG_IGN)
     order = Order()
-    with os.fdopen(channel, "rb", closefd=False) as stream:
-        vars(order).update(marshal.load(stream))
+    vars(order).update(fields)
     try:
         _say(channel, f"exited {_supervise(order, channel)}")
     except OSError as error:
@@ -58,6 +62,7 @@ def main(inherited: int) -> None:
     finally:
         if order.scratch:
             remove_folder(order.scratch)
+    os._exit(0)
 
 
 def _supervise(order: Order, channel: int) -> int | None:
@@ -282,8 +287,3 @@ def _say(channel: int, line: str) -> None:
         os.write(channel, " ".join(line.split()).encode(errors="replace")[:2000] + b"\n")
     except OSError:
         pass  # Nobody is left to hear it, and the cleaning must go on.
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]))
-    os._exit(0)

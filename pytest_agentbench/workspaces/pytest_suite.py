@@ -125,7 +125,7 @@ def run_suite(
                 f"--rootdir={copy}",
                 f"--confcutdir={tests if held_out else copy}",
                 f"--basetemp={home}/tmp",
-                f"--override-ini=cache_dir={home}/cache",
+                "--override-ini=cache_dir=$TMPDIR/pytest-cache",
                 "--continue-on-collection-errors",
                 # Captured output would grow unseen, where the sandbox ends a flood at once.
                 "--capture=no",

@@ -15,7 +15,7 @@ from pathlib import Path
 from pytest_agentbench.values.errors import RunHalted, TrialError
 from pytest_agentbench.values.snapshot import Change
 from pytest_agentbench.values.text import printable
-from pytest_agentbench.workspaces import trees
+from pytest_agentbench.workspaces import git_index, trees
 from pytest_agentbench.workspaces.blobs import Mask
 from pytest_agentbench.workspaces.placing import place
 from pytest_agentbench.workspaces.scratch import remove_tree
@@ -69,7 +69,7 @@ def commit_once(workspace: Path, tree: trees.Tree, ignored: Iterable[str] = ()) 
         for path in sorted(ignored):
             file.write(b"/%s\n" % re.sub(rb"[][*?\\ ]", rb"\\\g<0>", os.fsencode(path)))
     # Without this, plumbing such as `git diff-index` takes every file for changed.
-    _git(workspace, "update-index", "-q", "--refresh")
+    git_index.refresh(workspace)
 
 
 def make_folders(git_dir: Path) -> None:
@@ -143,6 +143,7 @@ def _git(workspace: Path, *arguments: str, feed: Iterable[bytes] = ()) -> None:
     }
     # A reflog would hold the time of day.
     settings = ["core.logAllRefUpdates=false", "fastimport.unpackLimit=0", "core.fsync=none"]
+    settings.append("index.version=2")
     argv = ["git", *(word for each in settings for word in ("-c", each)), *arguments]
     try:
         git = subprocess.Popen(

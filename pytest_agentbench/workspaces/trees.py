@@ -9,9 +9,10 @@ import stat
 import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from pytest_agentbench.values.snapshot import Change, Entry
@@ -48,6 +49,10 @@ MAX_PATH_BYTES = 700 if sys.platform == "darwin" else 2048
 CHUNK = 2**20
 SPECIAL = Entry(type="special", digest=digest_of(b""))
 
+# A process can set a file's mtime back, but not its ctime.
+_signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
+_NEEDED = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o400}
+
 
 def read_tree(folder: Path) -> Tree:
     """Return what is under a folder, in path order, without `.git` and tool litter.
@@ -68,21 +73,20 @@ def copy_tree(
 ) -> dict[str, os.stat_result]:
     """Copy a tree's files and links to a new or empty folder, and return each copy's status."""
     target.mkdir(parents=True, exist_ok=True)
-    made, copies = {""}, {}
+    made, copies, old_root, new_root = {""}, {}, f"{source}/", f"{target}/"
     for path, status in walk(source, ignored=ignored):
         is_link = stat.S_ISLNK(status.st_mode)
         if not is_link and not stat.S_ISREG(status.st_mode):
             continue
         if (parent := path.rpartition("/")[0]) not in made:
-            os.makedirs(f"{target}/{parent}", exist_ok=True)
+            os.makedirs(new_root + parent, exist_ok=True)
             made.add(parent)
-        old, new = f"{source}/{path}", f"{target}/{path}"
+        old, new = old_root + path, new_root + path
         if is_link:
             os.symlink(os.readlink(old), new)
+            copies[path] = os.lstat(new)
         else:
-            with open(new, "xb", opener=_executable if status.st_mode & 0o100 else None) as file:
-                file.writelines(_file_chunks(old))
-        copies[path] = os.lstat(new)
+            copies[path] = _copy_file(old, new, status)
     return copies
 
 
@@ -114,19 +118,20 @@ def walk(
     a folder that stays shut. A folder past the limits on paths is yielded but not entered.
     `ignored` paths are neither.
     """
-    pending = [""]
+    root, pending = f"{folder}/", [""]
     while pending:
         prefix = pending.pop()
         try:
-            with os.scandir(f"{folder}/{prefix}") as entries:
+            with _listing(root + prefix) as entries:
                 for entry in entries:
                     status = entry.stat(follow_symlinks=False)
                     is_folder = stat.S_ISDIR(status.st_mode)
-                    if not everything and _left_out(entry.name, is_folder):
+                    name = entry.name
+                    if name[0] in "._" and not everything and _left_out(name, is_folder):
                         continue
-                    if (path := prefix + entry.name) in ignored:
+                    if (path := prefix + name) in ignored:
                         continue
-                    yield path, unlocked(entry.path, status) if unlock else status
+                    yield path, unlocked(root + path, status) if unlock else status
                     if is_folder and not _too_deep(path):
                         pending.append(f"{path}/")
         except PermissionError:
@@ -136,7 +141,7 @@ def walk(
 
 def unlocked(path: str | Path, status: os.stat_result) -> os.stat_result:
     """Let the owner read a file or use a folder again, and return its status after that."""
-    needed = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o400}.get(stat.S_IFMT(status.st_mode), 0)
+    needed = _NEEDED.get(stat.S_IFMT(status.st_mode), 0)
     if status.st_mode & needed == needed:
         return status
     with suppress(PermissionError):
@@ -174,7 +179,7 @@ class Scanner:
         now = time.time_ns()
         return {
             path: self._recalled(path, status) or self._hashed(path, status, now)
-            for path, status in sorted(self._walk())
+            for path, status in sorted(self._walk(), key=itemgetter(0))
             if not stat.S_ISDIR(status.st_mode)
         }
 
@@ -241,11 +246,6 @@ def _scanner(folder: Path) -> Scanner:
     return Scanner(folder)
 
 
-def _signature(status: os.stat_result) -> tuple[int, ...]:
-    # A process can set a file's mtime back, but not its ctime.
-    return (status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, status.st_mode)
-
-
 def _settled(status: os.stat_result, now: int) -> bool:
     """Whether a later write must get a later ctime: the file system's clock moves in ticks."""
     tick = 10**8 if status.st_ctime_ns % 10**9 else 3 * 10**9
@@ -253,8 +253,6 @@ def _settled(status: os.stat_result, now: int) -> bool:
 
 
 def _left_out(name: str, is_folder: bool) -> bool:
-    if name[0] not in "._":
-        return False
     if name.lower() == ".git":
         return True
     if is_folder:
@@ -277,5 +275,24 @@ def _file_chunks(path: str) -> Iterator[bytes]:
         os.close(descriptor)
 
 
-def _executable(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o777)
+def _copy_file(old: str, new: str, status: os.stat_result) -> os.stat_result:
+    mode = 0o777 if status.st_mode & 0o100 else 0o666
+    descriptor = os.open(new, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        for chunk in _file_chunks(old):
+            while chunk:
+                chunk = chunk[os.write(descriptor, chunk) :]
+        return os.fstat(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """List a folder so that the kernel need not follow its path again for each entry's status."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield entries
+    finally:
+        os.close(descriptor)

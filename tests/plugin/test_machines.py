@@ -110,12 +110,38 @@ def test_a_shard_with_no_case_is_green_and_merges(project):
     assert project.outcomes() == [("passed", None)]
 
 
-def test_a_stalled_worker_holds_back_only_one_waiting_trial(project):
+def test_a_stalled_worker_holds_back_no_other_trial(project):
     project.notes(cases=16)
-    others_done = f"[ $(wc -l < '{project.log}') -ge 15 ]"
+    others_done = f"[ $(wc -l < '{project.log}') -ge 16 ]"
     script = f"[ $CASE != c0 ] || until {others_done}; do sleep 0.1; done; {SOLVE}"
     project.shell_arm("mine", script, "timeout = 120", logged=True)
     project.run("--arms=mine", "--bench-sandbox=none", "-n2").assert_outcomes(passed=16)
+
+
+def test_a_worker_keeps_shared_fixtures_between_trials_and_reports_their_end(project):
+    project.notes(cases=2)
+    project.write(
+        "tests/test_it.py",
+        f"""
+        import pytest
+
+        @pytest.fixture(scope="module")
+        def shared():
+            with open({str(project.log)!r}, "a") as log:
+                print("set up", file=log)
+            yield
+            raise OSError("it would not close")
+
+        @pytest.mark.agentbench("cases/notes")
+        def test_it(attempt, shared):
+            assert attempt.changed_files
+        """,
+    )
+    result = project.run("--arms=reference", "tests", "-n1", "--json-report", "--junitxml=j.xml")
+    result.assert_outcomes(passed=2, errors=1)
+    assert "it would not close" in words(result)
+    assert project.started() == ["set up"]
+    assert project.outcomes() == [("passed", None)] * 2
 
 
 def test_a_shard_of_nothing_is_not_green_and_a_give_up_rule_cannot_be_sharded(project):
