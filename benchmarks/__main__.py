@@ -18,12 +18,12 @@ from benchmarks.measuring import Bench, Wrong
 
 # Each with its rounds, and the seconds within which they must fit for all to end in 13 minutes.
 ROWS = {
-    "trials": (grading.many_trials, 3, 350),
+    "trials": (grading.many_trials, 3, 390),
     "cold": (grading.one_trial, 5, 45),
-    "idle": (idle.measure, 21, 30),
+    "idle": (idle.measure, 21, 25),
     "schedule": (schedule.measure, 1, math.inf),
     "scale": (scale.measure, 1, math.inf),
-    "repository": (repository.measure, 3, 100),
+    "repository": (repository.measure, 3, 80),
 }
 SCRIPTS = {"scoring": "scoring.py", "audit-memory": "audit_memory.py"}
 
