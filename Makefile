@@ -23,10 +23,6 @@ test: lint programs
 test-long: programs
 	$(SUITE) -m long
 
-bench: $(VENV)
-	@.ci/programs git bwrap
-	$(BIN)/python -m benchmarks $(ROWS)
-
 programs: $(VENV) $(CLIENTS)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
 
@@ -35,6 +31,10 @@ lint: $(VENV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)
+	@.ci/programs git bwrap
+	$(BIN)/python -m benchmarks $(ROWS)
 
 schemas: $(VENV)
 	for name in experiment case; do $(BIN)/agentbench schema $$name > docs/schemas/$$name.schema.json; done
