@@ -9,7 +9,7 @@ import stat
 import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from operator import attrgetter, itemgetter
@@ -122,18 +122,15 @@ def walk(
     while pending:
         prefix = pending.pop()
         try:
-            with _listing(root + prefix) as entries:
-                for entry in entries:
-                    status = entry.stat(follow_symlinks=False)
-                    is_folder = stat.S_ISDIR(status.st_mode)
-                    name = entry.name
-                    if name[0] in "._" and not everything and _left_out(name, is_folder):
-                        continue
-                    if (path := prefix + name) in ignored:
-                        continue
-                    yield path, unlocked(root + path, status) if unlock else status
-                    if is_folder and not _too_deep(path):
-                        pending.append(f"{path}/")
+            for name, status in _listing(root + prefix):
+                is_folder = stat.S_ISDIR(status.st_mode)
+                if name[0] in "._" and not everything and _left_out(name, is_folder):
+                    continue
+                if (path := prefix + name) in ignored:
+                    continue
+                yield path, unlocked(root + path, status) if unlock else status
+                if is_folder and not _too_deep(path):
+                    pending.append(f"{path}/")
         except PermissionError:
             if not unlock:
                 raise
@@ -287,12 +284,12 @@ def _copy_file(old: str, new: str, status: os.stat_result) -> os.stat_result:
         os.close(descriptor)
 
 
-@contextmanager
-def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+def _listing(folder: str) -> Iterator[tuple[str, os.stat_result]]:
     """List a folder so that the kernel need not follow its path again for each entry's status."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         with os.scandir(descriptor) as entries:
-            yield entries
+            for entry in entries:
+                yield entry.name, entry.stat(follow_symlinks=False)
     finally:
         os.close(descriptor)
