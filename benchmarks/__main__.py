@@ -16,14 +16,15 @@ from benchmarks import grading, idle, repository, scale, schedule
 from benchmarks.installs import Installs
 from benchmarks.measuring import Bench, Wrong
 
-# Each with its rounds, and the seconds within which they must fit for all to end in 13 minutes.
+ALL_WITHIN_S = 760
+# Each with its rounds, and the seconds within which they must fit. The last has what is left.
 ROWS = {
-    "trials": (grading.many_trials, 3, 390),
     "cold": (grading.one_trial, 5, 45),
     "idle": (idle.measure, 21, 25),
     "schedule": (schedule.measure, 1, math.inf),
     "scale": (scale.measure, 1, math.inf),
     "repository": (repository.measure, 3, 80),
+    "trials": (grading.many_trials, 3, math.inf),
 }
 SCRIPTS = {"scoring": "scoring.py", "audit-memory": "audit_memory.py"}
 
@@ -62,6 +63,7 @@ def main() -> int:
             status = max(status, subprocess.call([sys.executable, script]))
         else:
             measure, rounds, seconds = ROWS[name]
+            seconds = min(seconds, began + ALL_WITHIN_S - time.monotonic())
             if options.rounds:
                 rounds, seconds = options.rounds, math.inf
             with tempfile.TemporaryDirectory(prefix="benchmark-") as folder:

@@ -50,8 +50,7 @@ def serve(descriptor: int) -> None:
     _reset_signals()
     sys.stdout.flush()
     sys.stderr.flush()
-    gc.collect()
-    gc.freeze()
+    gc.freeze()  # A collection in a fork would copy every page that it looks at.
     orders.send(b"ready")
     # A fork of our parent may hold the socket open after its death, hence the first test.
     while os.getppid() == parent:

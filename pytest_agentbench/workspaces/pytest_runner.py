@@ -8,6 +8,7 @@ what is sent there cannot be taken back, as a file could. All else goes to stand
 from __future__ import annotations
 
 import dataclasses
+import gc
 import json
 import os
 import sys
@@ -16,6 +17,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import FrameType
 from typing import Any
+
+if __name__ == "__main__":
+    gc.disable()  # Until the suite begins. All that is made before then stays in use.
 
 import pytest
 
@@ -181,6 +185,9 @@ def main() -> None:
     events, imports = Events(), Imports()
 
     def begin() -> list[str]:
+        if hasattr(gc, "freeze"):
+            gc.freeze()
+        gc.enable()
         request = json.load(sys.stdin)
         events.begin()
         imports.begin(request["roots"], request["tests"], request["modules"])

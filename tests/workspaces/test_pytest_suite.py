@@ -19,7 +19,7 @@ TREE = {
     "shop.py": "import calendar, ctypes, fcntl\n",
 }
 TESTS = """
-import json, multiprocessing, os, subprocess, sys, tempfile, warnings
+import gc, json, os, subprocess, sys, tempfile, warnings
 import pytest
 
 LOADED = sorted(sys.modules)
@@ -47,6 +47,8 @@ def test_state(request):
     pytest.fail(json.dumps(state))
 
 def test_fixtures(tmp_path, capfd, caplog, monkeypatch, cache):
+    assert gc.isenabled() and cache.get("earlier", None) is None
+    cache.set("earlier", True)
     subprocess.run([sys.executable, "-c", "import calendar; print(calendar.OURS)"])
     assert capfd.readouterr().out == "True\\n"
 
