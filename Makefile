@@ -10,7 +10,7 @@ SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 -
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long programs lint pins schemas
+.PHONY: demo bench test test-long programs lint pins schemas
 
 # The gate makes the run green though `null`, as it should, fails every case.
 demo: $(VENV)
@@ -32,6 +32,10 @@ lint: $(VENV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)
+	@.ci/programs git bwrap
+	$(BIN)/python -m benchmarks $(ROWS)
 
 schemas: $(VENV)
 	for name in experiment case; do $(BIN)/agentbench schema $$name > docs/schemas/$$name.schema.json; done
