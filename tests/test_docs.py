@@ -5,7 +5,7 @@ import shlex
 
 from pytest_agentbench.experiments.settings import ArmSettings, ExperimentSettings
 from pytest_agentbench.values.record import Record
-from tests.project import CHECKOUT
+from tests.project import CHECKOUT, words
 
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")]
 
@@ -47,7 +47,10 @@ def test_the_example_kind_self_checks_and_rehearses(project):
     project.write("cases/quiz/port/case.toml", blocks("docs/extending.md", "toml")[0])
     project.write("cases/quiz/port/before/server.py", "PORT = 8080\n")
     project.pytest("--bench-selfcheck").assert_outcomes(passed=2)
-    project.run("--arms=agent-bare,null", "--bench-rehearse").assert_outcomes(passed=1, failed=1)
+    result = project.run("--arms=agent-bare,null", "--bench-rehearse")
+    result.assert_outcomes(passed=1, failed=1)
+    assert "Answers (rehearsal) Arm Said Trials port agent-bare 8080 1" in words(result)
+    assert len(blocks("docs/extending.md", "python")[0].splitlines()) < 80
 
 
 def test_the_example_function_runs_on_what_init_writes(project):

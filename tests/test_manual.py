@@ -90,6 +90,7 @@ STAGES = {
     "docs/import-exercism.md": exercism,
     "docs/import-harbor.md": lambda project: write_task(project.outside / "home/tasks/sea/tides"),
     "docs/kinds/isolation.md": isolation,
+    "docs/kinds/task.md": lambda project: project.cli("init"),
     "docs/preregistration.md": lambda project: notes(project, "a"),
     "docs/reports.md": lambda project: notes(project, "a", runs=["RUN", "BASELINE", "CANDIDATE"]),
     "docs/runs.md": shards,
