@@ -3,13 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
 CLIENTS := tests/clients/node_modules/installed
+NODE24 := $(BIN)/node24
 SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 --durations=10 \
 	tests $(wildcard cases/*/)
 
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long programs lint pins schemas
+.PHONY: demo bench test test-long programs lint pins schemas
 
 # The gate makes the run green though `null`, as it should, fails every case.
 demo: $(VENV)
@@ -23,14 +24,18 @@ test: lint programs
 test-long: programs
 	$(SUITE) -m long
 
-programs: $(VENV) $(CLIENTS)
-	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo
+programs: $(VENV) $(CLIENTS) $(NODE24)
+	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo postgres
 
 lint: $(VENV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)
+	@.ci/programs git bwrap
+	$(BIN)/python -m benchmarks $(ROWS)
 
 schemas: $(VENV)
 	for name in experiment case; do $(BIN)/agentbench schema $$name > docs/schemas/$$name.schema.json; done
@@ -50,3 +55,7 @@ $(CLIENTS): tests/clients/package-lock.json
 	@.ci/programs node npm
 	cd tests/clients && npm ci --no-audit --no-fund
 	@touch $@
+
+# For the drift kind, which looks for it by this name. All else goes on using the machine's Node.
+$(NODE24): | $(VENV)
+	@.ci/node24 .venv

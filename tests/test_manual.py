@@ -21,7 +21,7 @@ from tests.test_docs import PAGES
 from tests.test_tutorial import commit_history
 
 COMMAND = re.compile(r"^(?:    |\$ )?(?:[A-Z_]+=\S+ )?((?:pytest|agentbench) [-\w].*)", re.M)
-NOT_RUN = re.compile(r"--tx |--test-command |^pytest.* cases/sea|codex-bare$")
+NOT_RUN = re.compile(r" preflight |--tx |--test-command |^pytest.* cases/sea|codex-bare$")
 SHIPPED = re.compile(
     rf"^pytest.* cases/({'|'.join(each.name for each in (CHECKOUT / 'cases').iterdir())})\b"
 )
@@ -90,6 +90,7 @@ STAGES = {
     "docs/import-exercism.md": exercism,
     "docs/import-harbor.md": lambda project: write_task(project.outside / "home/tasks/sea/tides"),
     "docs/kinds/isolation.md": isolation,
+    "docs/kinds/task.md": lambda project: project.cli("init"),
     "docs/preregistration.md": lambda project: notes(project, "a"),
     "docs/reports.md": lambda project: notes(project, "a", runs=["RUN", "BASELINE", "CANDIDATE"]),
     "docs/runs.md": shards,
