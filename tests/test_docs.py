@@ -49,7 +49,7 @@ def test_the_example_kind_self_checks_and_rehearses(project):
     project.pytest("--bench-selfcheck").assert_outcomes(passed=2)
     result = project.run("--arms=agent-bare,null", "--bench-rehearse")
     result.assert_outcomes(passed=1, failed=1)
-    assert "Answers (rehearsal) Arm Said Trials port agent-bare 8080 1" in words(result)
+    assert "Answers (rehearsal) Arm Said Trials quiz/port agent-bare 8080 1" in words(result)
     assert len(blocks("docs/extending.md", "python")[0].splitlines()) < 80
 
 
