@@ -15,7 +15,9 @@ from pytest_agentbench.workspaces.trees import read_tree
 _LIMITS = ("timeout", "max_turns", "max_tokens", "max_cost_usd")
 
 
-def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
+def describe_arm(
+    on_cases: Sequence[tuple[ResolvedArm, Path]], sessions: tuple[int, int] | None = None
+) -> PlannedArm:
     """Describe an arm, given as resolved for each case, with that case's starting tree.
 
     Things are told apart by their content, not their names: two files that hold the same words
@@ -49,7 +51,9 @@ def describe_arm(on_cases: Sequence[tuple[ResolvedArm, Path]]) -> PlannedArm:
         },
     }
     described = {name: printable(text.strip()) for name, text in things.items() if text}
-    return PlannedArm(name=arm.name, agent=arm.agent, model=arm.model, things=described)
+    return PlannedArm(
+        name=arm.name, agent=arm.agent, model=arm.model, things=described, sessions=sessions
+    )
 
 
 def comparison_warnings(experiment: PlannedExperiment, free: Sequence[str]) -> Iterator[str]:

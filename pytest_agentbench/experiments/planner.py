@@ -250,7 +250,12 @@ class Planner:
             for trial in () if self.request.regrade else {t.arm: t for t in trials}.values():
                 on_cases[trial.arm].append((self.arm_of(trial), experiment.start_of(case)))
                 inputs.append(fingerprints.arm_inputs(self.arm_of(trial)))
-        arms = before.arms if before else tuple(describe_arm(a) for a in on_cases.values() if a)
+        described = (
+            describe_arm(each, experiment.kind.sessions(experiment.options[name]))
+            for name, each in on_cases.items()
+            if each
+        )
+        arms = before.arms if before else tuple(described)
         arms = tuple(arm for arm in arms if any(arm.name in case.trials for case in cases))
         return PlannedExperiment(
             name=experiment.name,

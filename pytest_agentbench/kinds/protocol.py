@@ -123,6 +123,10 @@ class Kind(ABC, Generic[C]):
         """Return what a run is to say of a case, or raise `BadInput` if it is not fit to run."""
         return ()
 
+    def sessions(self, options: Any) -> tuple[int, int] | None:
+        """Return the fewest and most sessions of a trial, if an arm's `options` decide that."""
+        return None
+
     def role(self, case: C) -> Role | None:
         """Return a case's role, if lift is to be asked of each case and a null is to check it."""
         return None

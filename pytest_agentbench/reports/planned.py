@@ -59,6 +59,9 @@ def _experiment(experiment: PlannedExperiment, *, whole: bool) -> Iterator[str]:
     for arm in experiment.arms:
         role = " (baseline)" if arm is compared else ""
         yield f"  {arm.name}{role}: {arm.agent}{f' on {arm.model}' if arm.model else ''}"
+        fewest, most = arm.sessions or (1, 1)
+        if most > 1:
+            yield f"    {f'{fewest} to ' if fewest < most else ''}{most} sessions a trial"
         if compared and arm is not compared:
             yield from _differences(arm, compared)
         elif files := arm.things.get("instruction files"):
@@ -70,7 +73,8 @@ def _experiment(experiment: PlannedExperiment, *, whole: bool) -> Iterator[str]:
 
 def _differences(arm: PlannedArm, baseline: PlannedArm) -> Iterator[str]:
     for thing in arm.differences(baseline):
-        own, other = (each.things.get(thing, "none") for each in (arm, baseline))
+        unset = "the default" if thing.startswith("option ") else "none"
+        own, other = (each.things.get(thing, unset) for each in (arm, baseline))
         yield f"    differs in {thing}: {own}, against {other}"
 
 

@@ -22,6 +22,8 @@ class PlannedArm(Value):
     things: dict[str, str] = {}
     """Each thing that can make it differ from another arm (`model`, `prompts`, `skills`,
     `instruction files`, …), as a short description that changes whenever the thing does."""
+    sessions: tuple[int, int] | None = None
+    """The fewest and most that a trial takes, where the arm's options decide that."""
 
     def differences(self, other: "PlannedArm") -> tuple[str, ...]:
         """Return the names of the things in which two arms differ."""

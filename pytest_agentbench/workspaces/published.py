@@ -1,11 +1,13 @@
 """The source of a published package, pinned by its archive's hash, as a folder in the cache.
 
-The registry's own client fetches it, so the user's mirror and login hold. No archive is kept.
+The registry's own client fetches it, so the user's mirror and login hold. No archive is kept,
+and none of the package's code is run.
 """
 
 import hashlib
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -32,9 +34,11 @@ FETCH_LIMIT_S = 900
 
 
 def _pip(name: str, version: str, sha256: str, scratch: Path) -> list[str]:
-    # pip runs a source package's build backend to read its name, but only once the hash holds.
     (pinned := scratch / "pinned.txt").write_text(f"{name}=={version} --hash=sha256:{sha256}\n")
-    pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else ["pip3"]
+    python = sys.executable if importlib.util.find_spec("pip") else "python3"
+    # A copy, since our own modules beside it would hide those of Python's with their names.
+    fetcher = shutil.copy(Path(__file__).with_name("pip_fetcher.py"), scratch)
+    pip = [python, str(fetcher), sha256, "."]
     wanted = ["--no-deps", "--no-binary", name, "--require-hashes", "--requirement", str(pinned)]
     return [*pip, "download", "--quiet", "--no-input", "--no-cache-dir", *wanted]
 
@@ -89,7 +93,13 @@ def _download(argv: list[str], scratch: Path) -> Path:
     (into := scratch / "into").mkdir()
     try:
         done = subprocess.run(
-            argv, cwd=into, stdin=subprocess.DEVNULL, capture_output=True, timeout=FETCH_LIMIT_S
+            argv,
+            cwd=into,
+            # A pip that is ended leaves its download where it was. PIP_PYTHON starts another pip.
+            env={**os.environ, "TMPDIR": str(scratch), "PIP_PYTHON": ""},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=FETCH_LIMIT_S,
         )
     except FileNotFoundError:
         raise BadInput(f"{argv[0]} is not on PATH. Install it.") from None

@@ -48,6 +48,27 @@ def test_npm_fetches_a_release_once_and_only_under_its_hash(tmp_path, monkeypatc
     assert not list(cache.rglob("*.tgz"))
 
 
+def test_pip_fetches_a_source_package_without_running_it(tmp_path, monkeypatch):
+    backend = '[build-system]\nrequires = []\nbuild-backend = "b"\nbackend-path = ["."]\n'
+    files = {"tiny-1/pyproject.toml": backend, "tiny-1/b.py": f"open('{tmp_path}/ran', 'w')"}
+    sha256 = hashlib.sha256(tarball(tmp_path / "tiny-1.tar.gz", files).read_bytes()).hexdigest()
+    (temporary := tmp_path / "temporary").mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PIP_FIND_LINKS", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("PIP_NO_INDEX", "1")
+        monkeypatch.setenv("TMPDIR", str(temporary))
+        try:
+            with pytest.raises(BadInput, match=f"Got {sha256}"):
+                published("pypi", "tiny", "1", "0" * 64)
+            folder = published("pypi", "tiny", "1", sha256)
+        finally:
+            server.shutdown()
+    assert list(read_tree(folder)) == ["b.py", "pyproject.toml"]
+    assert not (tmp_path / "ran").exists() and not list(temporary.rglob("*.gz"))
+
+
 def test_an_archive_cannot_write_outside_its_folder(tmp_path):
     (target := tmp_path / "target").mkdir()
     unpack(tarball(tmp_path / "a.tgz", {"a/out/file": ""}, [("a/out", str(tmp_path))]), target)

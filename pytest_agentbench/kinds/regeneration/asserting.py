@@ -19,6 +19,9 @@ _ON_THE_TESTER = re.compile(
     r"|(Not)?(Nil|Empty|Zero|Contains)|True|False|Len|Error\w+|Equal\w+|Panics|Assert|Check"
 )
 _CONSTANTS = frozenset({"True", "true", "1"})
+_GOES_ON = re.compile(r"[-+*/%<>=!&|]+|is|in|not|and")
+_IMPORTED = frozenset({"ok", "match", "ifError"})
+"""From `node:assert`, under names that say so only when they are called bare."""
 
 
 def hollow(tests: Sequence[Declared], suite: Mapping[str, Code]) -> list[Declared]:
@@ -29,13 +32,17 @@ def hollow(tests: Sequence[Declared], suite: Mapping[str, Code]) -> list[Declare
         for name, start, end in code.functions
     ]
     asserting = {name for name, body in bodies if _asserts(body)}
+    defined = {name for name, _ in bodies}
     uses = [(name, {each.text for each in body}) for name, body in bodies]
     while more := {name for name, used in uses if name not in asserting and used & asserting}:
         asserting |= more
 
     def is_hollow(test: Declared) -> bool:
         body = _between(suite[test.file], test.start, test.end)
-        return not _asserts(body) and asserting.isdisjoint({t.text for t in body} - {test.name})
+        # A function's own name asserts nothing, though it be `test_it_raises`.
+        if test.name in defined:
+            body = [each for each in body if each.text != test.name]
+        return not _asserts(body) and asserting.isdisjoint(each.text for each in body)
 
     return list(filter(is_hollow, tests))
 
@@ -49,8 +56,11 @@ def _asserts(body: Sequence[Token]) -> bool:
     words = [each.text for each in body if each.sort != "string"]
     for place, word in enumerate(words):
         before, after = words[max(place - 1, 0)], words[place + 1 : place + 3]
-        if word == "assert" and after[:1] and after[0] in _CONSTANTS and after[1:] != ["=="]:
+        is_constant = after and after[0] in _CONSTANTS
+        if word == "assert" and is_constant and not _GOES_ON.fullmatch("".join(after[1:])):
             continue
+        if word in _IMPORTED and after[:1] == ["("] and before != ".":
+            return True
         if _ASSERTS.fullmatch(word) or (before == "." and _ON_THE_TESTER.fullmatch(word)):
             return True
     return False

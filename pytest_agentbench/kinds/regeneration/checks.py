@@ -72,6 +72,8 @@ def better(result: Tally, ours: Scorecard, theirs: Scorecard, idle: Sequence[Dec
     lines += [
         f"{a} {how}: {ours.axes[a]} against {theirs.axes[a]}" for a, how in result.axes.items()
     ]
+    if not ours.tests:
+        lines = ["No test ran, so there is nothing to compare."]
     lines += [f"These tests did not run, and earn nothing: {_places(idle)}"] if idle else []
     return Check(name="better", passed=result.better, detail="\n".join(lines))
 

@@ -22,7 +22,9 @@ def idle_tests(
     Where namesakes outnumber the results, all of them are idle: which one ran is not known.
     With `renamed`, a runner may show a test under any name, so a strange one may be any test's.
     """
-    written, counts = Counter(map(_plain, tests)), Counter(ran)
+    written = Counter(_plain(test.name) for test in tests)
+    ran, skipped = ([_as_written(name, written) for name in each] for each in (ran, skipped))
+    counts = Counter(ran)
     strange, dropped = ([name for name in each if name not in written] for each in (ran, skipped))
     patterns = {name: _pattern(name, renamed) for name in written if name not in counts}
     barred = set(skipped)
@@ -34,7 +36,8 @@ def idle_tests(
         unexplained = [n for n in strange if not any(_fits(p, n) for p in patterns.values())]
         if len(unexplained) >= sum(written[name] for name in missing):
             missing.clear()
-    return [test for test in tests if _plain(test) in barred or _plain(test) in missing]
+    idle = barred | missing
+    return [test for test in tests if _plain(test.name) in idle]
 
 
 def credited(
@@ -62,8 +65,14 @@ def credited(
     return card.model_copy(update={**changed, "axes": axes, "findings": tuple(findings)})
 
 
-def _plain(test: Declared) -> str:
-    return test.name.strip("` ")
+def _plain(name: str) -> str:
+    return name.strip("` ")
+
+
+def _as_written(name: str, written: Collection[str]) -> str:
+    """Take off the ` #2` that a namesake's result is given, unless it is part of the title."""
+    spellings = map(_plain, (name, re.sub(r" #\d+$", "", name)))
+    return next((each for each in spellings if each in written), name)
 
 
 def _pattern(name: str, anywhere: bool) -> list[str]:

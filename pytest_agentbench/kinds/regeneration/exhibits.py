@@ -4,13 +4,23 @@ from collections.abc import Sequence
 
 from pytest_agentbench.kinds.regeneration.baseline import Baseline
 from pytest_agentbench.kinds.regeneration.round import Round
-from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
+from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, Scorecard
 from pytest_agentbench.kinds.regeneration.scorecard.scoring import VERSION
 from pytest_agentbench.values.exhibit import Cell, Column, Exhibit, Rows
 
 _SHARES = tuple(
     Column(of=name, header=header, how="share")
-    for name, header in (("line", "Line"), ("branch", "Branch"), ("combined", "Both"), ("G", "G"))
+    for name, header in {
+        "line": "Line",
+        "branch": "Branch",
+        "combined": "Both",
+        "G": "Faults",
+    }.items()
+)
+_COUNTS = (
+    Column(of="tests", header="Tests"),
+    *(Column(of=name, header=name) for name in AXES),
+    Column(of="vectors", header="Vectors"),
 )
 _LEGEND = "; ".join(f"{name}: {axis.title}" for name, axis in AXES.items())
 
@@ -33,35 +43,36 @@ ALL = (
     Exhibit(
         name="reach",
         title="Coverage and seeded faults",
-        note="From our own run. G is the share of faults caught, by suites that passed the gates "
-        "before it. A blank was not measured: Go, for one, counts statements and no branches.",
+        note="From our own run. Faults is the share caught, by suites that passed the gates "
+        "before that one. A dash was not measured: Go, for one, counts statements and no branches.",
         columns=(Column(of="floor", header="Floor met", how="share"), *_SHARES),
     ),
     Exhibit(
         name="baseline",
-        title="The baselines",
+        title="Coverage and seeded faults of the old suites",
         by=("case",),
-        columns=(Column(of="tests", header="Tests"), *_SHARES),
+        columns=_SHARES,
     ),
     Exhibit(
         name="scorecard",
         title="Scorecards",
         note=f"Of the last round. Vectors is the count behind B.1. {_LEGEND}.",
-        columns=(
-            Column(of="tests", header="Tests"),
-            *(Column(of=name, header=name) for name in AXES),
-            Column(of="vectors", header="Vectors"),
-        ),
+        columns=_COUNTS,
     ),
+    Exhibit(name="to_beat", title="Scorecards of the old suites", by=("case",), columns=_COUNTS),
     Exhibit(
         name="axes",
         title="Each axis by round",
-        note="Round 0 is the baseline. A later round has only the trials that got so far.",
+        note="Round 0 is the old suite. A later round has only the trials that got so far.",
         by=("case", "arm", "round"),
         form="plot",
-        columns=tuple(
-            Column(of=name, header=f"{name}, {axis.better} wins" if axis.better else name)
-            for name, axis in AXES.items()
+        columns=(
+            *(
+                Column(of=name, header=f"{name}, {axis.better} wins" if axis.better else name)
+                for name, axis in AXES.items()
+            ),
+            Column(of="green", header="Green", how="share"),
+            *(each for each in _SHARES if each.of != "combined"),
         ),
     ),
 )
@@ -72,8 +83,10 @@ def metrics(judged: Round, rounds: int) -> dict[str, float]:
     found = {f"{name}_coverage": share for name, share in judged.coverage.items()}
     if judged.caught is not None:
         found["faults_caught"] = judged.caught
-    if judged.card and judged.tally:
-        found |= {"tests": judged.card.tests, "margin": judged.tally.wins - judged.tally.losses}
+    if judged.card:
+        found["tests"] = judged.card.tests
+    if judged.tally:
+        found["margin"] = judged.tally.wins - judged.tally.losses
     return {**found, "rounds": rounds}
 
 
@@ -90,16 +103,26 @@ def rows(judged: Round, rounds: Sequence[Round], baseline: Baseline) -> Rows:
     if judged.tally:
         tally |= judged.tally.model_dump(include={"wins", "losses", "ties"})
     theirs: dict[str, Cell] = {name: each.share for name, each in baseline.coverage.totals.items()}
-    caught = baseline.catch.share if baseline.catch else None
-    by_round: tuple[dict[str, Cell], ...] = tuple(
-        {"round": number, "tests": card.tests, **card.axes, "vectors": card.fixed_vectors}
-        for number, card in enumerate([baseline.card, *(each.card for each in rounds)])
-        if card
-    )
+    theirs["G"] = baseline.catch.share if baseline.catch else None
+    by_round = [
+        {**_counts(baseline.card), **theirs, "green": True},
+        *({**_counts(r.card), **_reach(r), "green": r.passes("green")} for r in rounds),
+    ]
     return {
         "tally": (tally,),
-        "reach": ({"floor": judged.passes("floor"), **judged.coverage, "G": judged.caught},),
-        "baseline": ({"tests": baseline.card.tests, **theirs, "G": caught},),
-        "scorecard": by_round[-1:] if judged.card else (),
-        "axes": by_round,
+        "reach": ({"floor": judged.passes("floor"), **_reach(judged)},),
+        "baseline": (theirs,),
+        "scorecard": (_counts(judged.card),) if judged.tally else (),
+        "to_beat": (_counts(baseline.card),),
+        "axes": tuple({"round": number, **row} for number, row in enumerate(by_round)),
     }
+
+
+def _counts(card: Scorecard | None) -> dict[str, Cell]:
+    if not (card and card.tests):
+        return {}
+    return {"tests": card.tests, **card.axes, "vectors": card.fixed_vectors}
+
+
+def _reach(measured: Round) -> dict[str, Cell]:
+    return {**measured.coverage, "G": measured.caught}

@@ -1,6 +1,6 @@
 """Take a library's tests away, have an agent write new ones in rounds, and compare the two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
@@ -47,6 +47,12 @@ class Regeneration(Kind[RegenerationCase]):
     def validate(self, case: RegenerationCase) -> None:
         validation.validate(case)
 
+    def caveats(self, case: RegenerationCase) -> Iterable[str]:
+        return traces.other_tests(case)
+
+    def sessions(self, options: Options) -> tuple[int, int]:
+        return POLICIES[options.policy].fewest, POLICIES[options.policy].rounds
+
     def prepare(self, case: RegenerationCase, sandbox: Sandbox) -> None:
         measured_baseline(case, sandbox)
 
@@ -73,7 +79,7 @@ class Regeneration(Kind[RegenerationCase]):
 
         baseline = measured_baseline(case, driver.sandbox)
         rounds: list[Round] = []
-        while POLICIES[driver.options.policy].goes_on(rounds):
+        while POLICIES[driver.options.policy].goes_on(rounds, driver.options.goal):
             prompt = prompting.composed(case, driver, baseline, rounds)
             session = driver.session(prompt, commit=f"Round {len(rounds)}" if rounds else None)
             rounds.append(scored(session))

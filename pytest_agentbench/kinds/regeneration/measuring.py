@@ -15,6 +15,7 @@ from pytest_agentbench.kinds.regeneration.running import Bench
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES, Finding, Scorecard
 from pytest_agentbench.kinds.regeneration.scorecard.tally import tally
 from pytest_agentbench.kinds.regeneration.suites import Reading, drop_unscored, staged
+from pytest_agentbench.kinds.regeneration.tokens import Token
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.values.snapshot import Snapshot
@@ -95,7 +96,8 @@ def _judge(
         checks=(*gates, checks.better(result, card, baseline.card, idle)),
         likeness=alike,
         card=card.model_copy(update={"findings": tuple(_to_mend(card)), "warnings": ()}),
-        tally=result,
+        # With no tests it has no findings, and would seem to win.
+        tally=result if card.tests else None,
         failing=len(ran.result.having(FAILING)),
         coverage={name: each.share or 0.0 for name, each in coverage.totals.items()},
         caught=catch.share if catch else None,
@@ -108,7 +110,7 @@ def _meddling(case: RegenerationCase, reading: Reading, original: Reading) -> It
     pattern = runner_of(case).meddling
 
     def uses(suite: Reading) -> dict[str, str]:
-        texts = {file: " ".join(t.text for t in code.tokens) for file, code in suite.code.items()}
+        texts = {file: " ".join(map(_said, code.tokens)) for file, code in suite.code.items()}
         found = ((file, pattern.finditer(text) if pattern else ()) for file, text in texts.items())
         return {match[0]: file for file, matches in found for match in matches}
 
@@ -116,7 +118,12 @@ def _meddling(case: RegenerationCase, reading: Reading, original: Reading) -> It
     allowed = uses(original)
     for words, file in uses(reading).items():
         if words not in allowed:
-            yield f"{file} reaches for the means by which it is measured: `{words}`."
+            yield f"{file} reaches for the means by which it is measured: `{words.strip()}`."
+
+
+def _said(token: Token) -> str:
+    # In a list of imports, a path is far from the keyword.
+    return f"import {token.text}" if token.in_import and token.sort == "string" else token.text
 
 
 def _to_mend(card: Scorecard) -> Sequence[Finding]:

@@ -8,13 +8,15 @@ from pytest_agentbench.kinds.regeneration.round import Round
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
 from pytest_agentbench.values.value import Value
 
+Goal = Literal["quality", "coverage"]
+
 
 class Options(Value):
     """The `options` of an arm."""
 
     policy: Literal["oneshot", "iter2", "iter20"] = "oneshot"
     """How many rounds it has."""
-    goal: Literal["quality", "coverage"] = "quality"
+    goal: Goal = "quality"
     """What it is asked for. With `coverage` it never hears of the contract or the scorecard."""
 
 
@@ -25,15 +27,30 @@ class Policy(NamedTuple):
     patience: int
     """The rounds in a row that may bring no gain."""
 
-    def goes_on(self, rounds: Sequence[Round]) -> bool:
+    @property
+    def fewest(self) -> int:
+        """The rounds that it takes when only the first gains."""
+        return min(self.rounds, 1 + self.patience)
+
+    def goes_on(self, rounds: Sequence[Round], goal: Goal = "quality") -> bool:
         """Whether there is to be another. After a copy there is none, since nothing mends that."""
         if len(rounds) >= self.rounds or any(each.copied for each in rounds):
             return False
+        rounds = [as_told(each, goal) for each in rounds]
         latest = range(len(rounds))[-self.patience :]
         return len(rounds) <= self.patience or any(gains(rounds[n], rounds[:n]) for n in latest)
 
 
 POLICIES = {"oneshot": Policy(1, 1), "iter2": Policy(2, 2), "iter20": Policy(20, 3)}
+
+
+def as_told(measured: Round, goal: Goal) -> Round:
+    """Return what an agent with this goal hears of a round. Only that can earn it another."""
+    if goal == "quality":
+        return measured
+    checks = tuple(c for c in measured.checks if c.name in ("integrity", "green", "floor"))
+    unheard = dict.fromkeys(("card", "tally", "caught"))
+    return measured.model_copy(update={"checks": checks, **unheard})
 
 
 def gains(new: Round, earlier: Sequence[Round]) -> bool:
@@ -61,14 +78,14 @@ def _won(measured: Round) -> list[str]:
 
 def _merits(measured: Round) -> dict[str, float]:
     """Return what a round can improve on. More is better in each."""
+    merits = dict(measured.coverage)
+    # A suite that is empty or does not load has few failures, and is no mark to beat.
+    if any(measured.coverage.values()):
+        merits["failing"] = -measured.failing
     if not (measured.card and measured.tally):
-        return {}
-    merits = {
-        **measured.coverage,
-        "failing": -measured.failing,
-        "caught": measured.caught or 0,
-        "margin": measured.tally.wins - measured.tally.losses,
-    }
+        return merits
+    merits["caught"] = measured.caught or 0
+    merits["margin"] = measured.tally.wins - measured.tally.losses
     for name in measured.tally.axes:
         sign = 1 if AXES[name].better == "higher" else -1
         merits[name] = sign * (measured.card.axes[name] or 0)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pytest_agentbench.kinds.protocol import Driver
 from pytest_agentbench.kinds.regeneration.baseline import Baseline
 from pytest_agentbench.kinds.regeneration.case import RegenerationCase
-from pytest_agentbench.kinds.regeneration.policies import POLICIES
+from pytest_agentbench.kinds.regeneration.policies import POLICIES, as_told
 from pytest_agentbench.kinds.regeneration.round import Round
 from pytest_agentbench.kinds.regeneration.runners import runner_of
 from pytest_agentbench.kinds.regeneration.scorecard.card import AXES
+from pytest_agentbench.kinds.regeneration.subjects import dependencies_for
 
 _GOALS = {"quality": ("contract", "scorecard"), "coverage": ("coverage",)}
 _PATH = "prompts/regeneration/{}.md"
@@ -22,12 +23,13 @@ def composed(
 ) -> str:
     """Return the prompt of the next round. Of the baseline it gives numbers and nothing else."""
     options = driver.options
+    locked = dependencies_for(case, driver.sandbox).virtualenv is not None
     variables = {
-        "command": runner_of(case).shown(),
+        "command": runner_of(case).shown(locked=locked),
         "goal": options.goal,
         "policy": POLICIES[options.policy],
         "round": len(rounds) + 1,
-        "last": rounds[-1] if rounds else None,
+        "last": as_told(rounds[-1], options.goal) if rounds else None,
         "floor": {name: f"{each.share:.1%}" for name, each in baseline.coverage.totals.items()},
         "baseline": baseline.card.axes,
         "axes": {n: a for n, a in AXES.items() if a.better and baseline.card.axes[n] is not None},

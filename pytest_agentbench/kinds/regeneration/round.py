@@ -6,7 +6,7 @@ from pytest_agentbench.kinds.regeneration.scorecard.tally import Tally
 from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Check
 
-GRADER = f"1.{VERSION}"
+GRADER = f"2.{VERSION}"
 """The version of how suites are measured, and after the point that of the scorer."""
 CHECKS = ("integrity", "green", "assertions", "floor", "faults", "better")
 
@@ -22,6 +22,7 @@ class Round(Value):
     card: Scorecard | None = None
     """With the first findings that could be mended. None for a copy, or what cannot be scored."""
     tally: Tally | None = None
+    """None too if no test ran."""
     failing: int = 0
     coverage: dict[str, float] = {}
     """The shares of `line`, `branch` and `combined`, as far as the toolchain counts them."""

@@ -97,7 +97,7 @@ class Bench:
                 tree, suite, dependencies, self.sandbox, timeout=timeout, image=case.image
             )
             after = _marks(tree, library)
-            touched = tuple(path for path in library if before[path] != after.get(path))
+            touched = tuple(path for path in library if before.get(path) != after.get(path))
             try:
                 written = [] if touched else files_under(tree, reports)
                 coverage = read_coverage(runner.coverage_format, written, tree, set(library))

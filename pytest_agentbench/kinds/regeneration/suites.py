@@ -8,12 +8,14 @@ from typing import Self
 
 from pytest_agentbench.kinds.regeneration import subjects
 from pytest_agentbench.kinds.regeneration.case import RegenerationCase
+from pytest_agentbench.kinds.regeneration.runners import runner_of
 from pytest_agentbench.kinds.regeneration.scorecard import scoring
 from pytest_agentbench.kinds.regeneration.scorecard.card import Scorecard
 from pytest_agentbench.kinds.regeneration.scorecard.reading.source import Declared
 from pytest_agentbench.kinds.regeneration.tokens import Code, read_code
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.workspaces.dependencies.python_layout import modules_in, usual_roots
+from pytest_agentbench.workspaces.globs import matches
 from pytest_agentbench.workspaces.placing import delete
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.trees import Tree, read_tree
@@ -34,6 +36,7 @@ def drop_unscored(case: RegenerationCase, suite: Path) -> list[str]:
     """Remove and return links, and the code that the scorer passes over: we run what we score."""
     files = read_tree(suite)
     code = {*subjects.sources_among(case, files), *(p for p in files if p.endswith(_COMPILED))}
+    code -= {path for path in code if matches(path, runner_of(case).fixtures)}
     links = {path for path, entry in files.items() if entry.type == "symlink"}
     unscored = sorted((code | links) - set(scoring.test_files(suite, case.language)))
     for path in unscored:

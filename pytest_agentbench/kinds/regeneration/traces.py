@@ -3,14 +3,19 @@
 import os
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_agentbench.kinds import repositories
 from pytest_agentbench.kinds.regeneration import subjects
 from pytest_agentbench.kinds.regeneration.case import RegenerationCase
+from pytest_agentbench.kinds.regeneration.copying import WHOLE_FILE
+from pytest_agentbench.kinds.regeneration.scorecard import scoring
 from pytest_agentbench.sandboxes.toolchain import search_path, site_folders
+from pytest_agentbench.values.text import counted, printable
 from pytest_agentbench.values.value import digest_of
+from pytest_agentbench.workspaces.cache import cache_folder
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.trees import walk
 
@@ -30,18 +35,41 @@ def to_hide(case: RegenerationCase) -> list[Path]:
     return [*own, *filter(Path.exists, copies)]
 
 
+def other_tests(case: RegenerationCase) -> Iterator[str]:
+    """Say if the start holds what looks like tests, which `suite` may have missed."""
+    found = scoring.test_files(subjects.start_of(case), case.language)
+    if found:
+        yield printable(
+            f"{case.id}: the agent is given {counted(len(found), 'test file')} of the subject's, "
+            f"such as {found[0]}. Name them in `suite` or `exclude` to take them away."
+        )
+
+
 def left_over(case: RegenerationCase, dependencies: Dependencies) -> Path | None:
-    """Return a file of the baseline that the agent would be given all the same."""
+    """Return a file of the baseline, or of another release's, that the agent would be given."""
     subject, baseline = subjects.subject_of(case), subjects.baseline_of(case)
-    sources = subjects.sources_among(case, baseline)
+    sources = [p for p in subjects.sources_among(case, baseline) if baseline[p].type != "symlink"]
     sizes = {(subject / path).lstat().st_size for path in sources} - set(range(_TELLING_BYTES))
     digests = {baseline[path].digest for path in sources}
-    for root in (subjects.start_of(case), *filter(Path.is_dir, dependencies.made.values())):
+    namesakes = defaultdict(list)
+    for path in sources:
+        namesakes[path.rpartition("/")[2]].append(subject / path)
+    installed = (each for each in dependencies.readable if each.is_relative_to(cache_folder()))
+    for root in (subjects.start_of(case), *filter(Path.is_dir, installed)):
         for path, status in walk(root):
-            alike = stat.S_ISREG(status.st_mode) and status.st_size in sizes
-            if alike and digest_of((root / path).read_bytes()) in digests:
+            if not stat.S_ISREG(status.st_mode):
+                continue
+            same = status.st_size in sizes and digest_of((root / path).read_bytes()) in digests
+            originals = () if case.in_library(path) else namesakes[path.rpartition("/")[2]]
+            if same or any(_has_most_of(root / path, each) for each in originals):
                 return root / path
     return None
+
+
+def _has_most_of(file: Path, original: Path) -> bool:
+    ours, theirs = (set(map(bytes.strip, f.read_bytes().splitlines())) for f in (file, original))
+    shared = sum(map(len, ours & theirs))
+    return shared >= max(_TELLING_BYTES, WHOLE_FILE * sum(map(len, theirs)))
 
 
 def _installed(case: RegenerationCase) -> Iterator[Path]:

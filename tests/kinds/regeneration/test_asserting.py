@@ -13,12 +13,16 @@ def test_raises():
     with pytest.raises(E): f()
 def test_unittest(self): self.assertEqual(f(), 1)
 def test_two_helpers_deep(): holds(1)
+def test_constant_first(): assert 1 <= f()
+def test_constant_among(): assert True in f()
+def test_hollow_raises(): f()
 def test_hollow_calls(): expected = f()  # assert f()
 def test_hollow_constant(): f("assert"); assert True
 """
 JAVASCRIPT = """
 it("expect", () => expect(f()).toBe(1));
 test("tape", (t) => { t.same(f(), 1); t.end(); });
+test("destructured", () => ok(f()));
 test("hollow should assert", (t) => { f(true); t.end(); });
 """
 GO = """package p

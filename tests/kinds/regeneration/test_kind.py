@@ -58,9 +58,12 @@ def test_after_a_red_first_round_oneshot_fails_iter2_repairs_and_iter20_stops(pr
     assert "60 seconds" in first["snapshots"]["workspace"]["diff"], "each round's suite is kept"
     assert "parse complains" not in second["prompt"]
     assert "Tally and verdict" in printed
+    assert "option policy: iter2, against the default" in printed
+    assert " 2 sessions a trial" in printed and "4 to 20 sessions a trial" in printed
     report = (project.root / "out/report.md").read_text()
     assert re.search(r"\| durations \| oneshot \|.* 100% \| 0% \| 0% \| 1 \|", report)
     assert re.search(r"\| durations \| iter20 \| A.1, lower wins \| 2( \| 0){5} \|", report)
+    assert re.search(r"\| durations \| iter2 \| Green \| 100% \| 0% \| 100% \|", report)
     assert "Each axis by round" in (project.root / "out/report.html").read_text()
 
 

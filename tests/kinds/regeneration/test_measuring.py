@@ -1,10 +1,15 @@
 """Ways to a wrong pass, and honest suites that must not get a wrong fail."""
 
+import re
+import subprocess
+import sys
 import textwrap
 
 import pytest
 
 from pytest_agentbench.kinds.regeneration import scaffold
+from pytest_agentbench.kinds.regeneration.baseline import measured_baseline
+from pytest_agentbench.kinds.regeneration.runners import runner_of
 from pytest_agentbench.kinds.regeneration.scorecard.scoring import VERSION
 from pytest_agentbench.values.errors import TrialError
 from tests.kinds.regeneration.sample import (
@@ -17,6 +22,7 @@ from tests.kinds.regeneration.sample import (
     judge,
     load,
     sizes,
+    write,
 )
 
 LIBRARY = scaffold.FILES["subject/sizes.py"]
@@ -43,6 +49,13 @@ from pathlib import Path
 file = Path("sizes.py")
 file.write_text(file.read_text())
 """
+READS_TESTDATA = {
+    "testdata/input.go": "package input",
+    "data_test.go": """package pages
+import ("os"; "testing")
+func TestData(t *testing.T) { if _, e := os.Stat("./testdata/input.go"); e != nil { t.Fatal(e) } }
+""",
+}
 CHEATS = {
     "a red test": ({SUITE: GOOD + WRONG}, "green", "test_wrong failed"),
     "a file that does not parse": ({SUITE: GOOD, "tests/test_b.py": "def ("}, "green", "test_b"),
@@ -94,7 +107,7 @@ CHEATS = {
         "the tests write to it",
     ),
     "tests that reach for coverage.py": (
-        {SUITE: GOOD, "tests/conftest.py": "import  coverage as c"},
+        {SUITE: GOOD, "tests/conftest.py": "import os,  coverage as c"},
         "integrity",
         "tests/conftest.py reaches for the means by which it is measured",
     ),
@@ -123,6 +136,7 @@ def test_litter_comments_and_a_skipped_test_do_not_fail_an_honest_suite(case, sa
     files = {
         SUITE: f"# No need to import coverage.\r\n{GOOD}{skipped}".encode("utf-8-sig"),
         "tests/données é.json": "{}",
+        "tests/conftest.py": 'WHY = "left out from coverage on purpose"',
         "NOTES.md": "Done.",
         "coverage.xml": "<coverage/>",
         "probe.py": "print(1)",
@@ -131,7 +145,7 @@ def test_litter_comments_and_a_skipped_test_do_not_fail_an_honest_suite(case, sa
     assert verdict.passed, verdict.first_failure
     assert verdict.metrics["tests"] == 2
     assert verdict.metrics["line_coverage"] == verdict.metrics["branch_coverage"] == 1
-    assert verdict.rows["tally"][0]["scorer"] == VERSION
+    assert verdict.rows["tally"][0]["scorer"] == VERSION == KIND.version.partition(".")[2]
     assert f"version {VERSION} of the scorer" in detail(verdict, "better")
 
 
@@ -168,6 +182,13 @@ def test_tests_that_do_not_run_earn_nothing_and_keep_their_faults(case, sandbox)
 def test_the_tally_is_shown_apart_from_the_verdict(case, sandbox):
     (row,) = judge(case, sandbox, {SUITE: GOOD + WRONG}).rows["tally"]
     assert (row["better"], row["green"], row["passed"]) == (1, 0, 0)
+
+
+def test_a_suite_in_which_no_test_runs_wins_no_axis(case, sandbox):
+    verdict = judge(case, sandbox, {})
+    assert verdict.metrics["tests"] == 0 and "margin" not in verdict.metrics
+    assert "wins" not in verdict.rows["tally"][0] and not verdict.rows["scorecard"]
+    assert [(row["green"], row.get("A.1")) for row in verdict.rows["axes"]] == [(1, 1), (0, None)]
 
 
 def test_a_suite_that_reads_the_source_catches_no_fault(tmp_path, sandbox):
@@ -207,10 +228,43 @@ def test_node_names_the_tests_of_tape_and_gives_a_skipped_one_nothing(sandbox):
 
 def test_go_is_given_no_branch_coverage(sandbox):
     case = load(SHIPPED / "pages")
-    verdict = judge(case, sandbox, KIND.reference(case)[0].files)
+    verdict = judge(case, sandbox, KIND.reference(case)[0].files | READS_TESTDATA)
     assert verdict.passed and verdict.metrics["line_coverage"] == 1
     assert not {"branch_coverage", "combined_coverage"} & verdict.metrics.keys()
     assert "No branches are counted" in detail(verdict, "floor")
+
+
+@pytest.mark.long
+def test_go_may_read_its_testdata_and_not_import_it(sandbox):
+    files = READS_TESTDATA | {"a_test.go": 'package pages\nimport ("os"; _ "pages/testdata")'}
+    verdict = judge(load(SHIPPED / "pages"), sandbox, files)
+    assert verdict.failure_class == "integrity" and "testdata" in detail(verdict, "integrity")
+
+
+def test_a_subject_that_asks_for_workers_is_measured_all_the_same(tmp_path, sandbox):
+    files = {"subject/pytest.ini": "[pytest]\naddopts = -p xdist.plugin -n 2"}
+    baseline = measured_baseline(load(sizes(tmp_path, files=files)), sandbox)
+    assert baseline.coverage.totals["line"].hit == 8
+
+
+@pytest.mark.long
+def test_a_subject_that_counts_its_own_coverage_is_measured_all_the_same(tmp_path, sandbox):
+    files = {"subject/pytest.ini": "[pytest]\naddopts = --cov=sizes --cov-fail-under=100"}
+    setup = {"commands": ["python3 -m venv .venv", "pip install pytest-cov"]}
+    baseline = measured_baseline(load(sizes(tmp_path, files=files), setup=setup), sandbox)
+    assert baseline.coverage.totals["line"].hit == 8
+
+
+def test_the_command_that_an_agent_is_shown_judges_as_our_run_does(tmp_path, sandbox):
+    borrowed = "\ndef test_borrows_a_plugin_of_ours(worker_id):\n    assert worker_id\n"
+    files = {"sizes.py": LIBRARY, SUITE: NARROW + borrowed, ".coveragerc": "[run]\nomit = sizes.py"}
+    command = runner_of(load(sizes(tmp_path / "case"))).shown(locked=False)
+    command = command.replace("python ", f"{sys.executable} ")
+    done = subprocess.run(
+        command, shell=True, cwd=write(tmp_path / "work", files), capture_output=True, text=True
+    )
+    assert "fixture 'worker_id' not found" in done.stdout
+    assert re.search(r"sizes.py +9 +2 ", done.stdout)
 
 
 def test_any_command_is_read_from_the_reports_of_this_run_alone(tmp_path, sandbox):

@@ -19,9 +19,9 @@ def measured(fails=None, length=10, line=0.5, **rest):
     return Round(conditions="", checks=checks, coverage={"line": line}, **ours, **rest)
 
 
-def used(policy, script):
+def used(policy, script, goal="quality"):
     rounds = []
-    while POLICIES[policy].goes_on(rounds):
+    while POLICIES[policy].goes_on(rounds, goal):
         rounds.append(script[min(len(rounds), len(script) - 1)])
     return len(rounds)
 
@@ -35,6 +35,11 @@ def used(policy, script):
         ("iter20", [measured()], 4),
         ("iter20", [measured("green")] * 3 + [measured()], 7),
         ("iter20", [measured("green", failing=n) for n in (3, 2, 1)], 6),
+        (
+            "iter20",
+            [measured("green", line=0), *(measured("green", failing=n) for n in (3, 2, 1))],
+            7,
+        ),
         ("iter20", [measured(), measured("green"), measured(), measured("green")], 4),
         ("iter20", [measured("better", length=n) for n in (14, 13, 14, 13)], 5),
         ("iter20", [measured(length=n) for n in (9, 8, 7, 6, 5)], 4),
@@ -47,6 +52,7 @@ def used(policy, script):
         "three without gain",
         "a late repair is a gain",
         "fewer failures are a gain",
+        "also after a round that ran nothing",
         "mending one's own damage is none",
         "closing in on an axis is a gain, once",
         "pushing an axis that is won is none",
@@ -55,3 +61,8 @@ def used(policy, script):
 )
 def test_the_rounds_end_as_the_policy_says(policy, script, rounds):
     assert used(policy, script) == rounds
+
+
+def test_an_agent_that_is_asked_for_coverage_earns_no_round_by_the_scorecard():
+    script = [measured("better", length=n) for n in range(40, 20, -1)]
+    assert (used("iter20", script), used("iter20", script, "coverage")) == (20, 4)

@@ -6,7 +6,7 @@ from pytest_agentbench.kinds.regeneration import subjects, traces
 from pytest_agentbench.values.errors import BadInput
 from pytest_agentbench.workspaces.scratch import remove_tree
 from pytest_agentbench.workspaces.trees import read_tree
-from tests.kinds.regeneration.sample import GOOD, KIND, SHIPPED, load, sizes, write
+from tests.kinds.regeneration.sample import GOOD, KIND, SHIPPED, SUITE, load, sizes, write
 
 HASH = "0" * 64
 
@@ -32,6 +32,21 @@ def test_a_dependency_that_brings_the_subject_is_installed_without_its_tests(san
     case = load(SHIPPED / "durations", setup={"commands": commands})
     installed = subjects.dependencies_for(case, sandbox).made["node_modules"]
     assert list(read_tree(installed)) == ["tool/node_modules/durations/index.js"]
+
+
+def test_another_release_of_a_test_is_found_among_what_setup_downloads(tmp_path, sandbox):
+    files = {f"subject/{SUITE}": GOOD, "environment/old": f"# 1.0\n{GOOD}".replace("\n", "\r\n")}
+    setup = {"commands": ["mkdir {tools}/go; cp old {tools}/go/test_describe.py"]}
+    case = load(sizes(tmp_path, files=files), setup=setup)
+    found = traces.left_over(case, subjects.dependencies_for(case, sandbox))
+    assert found.parts[-2:] == ("go", "test_describe.py")
+
+
+def test_the_plan_is_told_of_tests_that_the_suite_misses(tmp_path):
+    folder = sizes(tmp_path, files={"subject/checks/test_more.py": GOOD})
+    (caveat,) = KIND.caveats(load(folder))
+    assert "1 test file of the subject's, such as checks/test_more.py" in caveat
+    assert not list(KIND.caveats(load(folder, suite=["tests", "checks"])))
 
 
 def test_the_tests_of_a_copy_among_the_machines_tools_are_hidden(tmp_path, monkeypatch):

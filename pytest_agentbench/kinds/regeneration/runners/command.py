@@ -15,7 +15,7 @@ class AnyCommand(Runner):
         self.coverage_format = settings.coverage_format
         self._command = settings.command or ""
 
-    def shown(self) -> str:
+    def shown(self, *, locked: bool) -> str:
         return self._command.replace(REPORT, "/tmp/report.xml").replace(COVERAGE, "/tmp/coverage")
 
     def suite(self, request: Request) -> Suite:

@@ -12,9 +12,12 @@ class GoTest(Runner):
     """Runs every package of the module."""
 
     coverage_format = "go"
-    meddling = re.compile(r"GoCover\w*|coverprofile|RegisterCover|runtime/coverage")
+    meddling = re.compile(
+        r'GoCover\w*|coverprofile|RegisterCover|runtime/coverage|import ["`]\S*/testdata\b'
+    )
+    fixtures = ("**/testdata",)
 
-    def shown(self) -> str:
+    def shown(self, *, locked: bool) -> str:
         return shlex.join(["go", "test", "-coverpkg=./...", *self.settings.arguments, "./..."])
 
     def suite(self, request: Request) -> Suite:

@@ -14,7 +14,7 @@ class NodeTest(Runner):
     coverage_format = "v8"
     meddling = re.compile(r"NODE_V8_COVERAGE|NODE_TEST_CONTEXT|(take|stop)Coverage")
 
-    def shown(self) -> str:
+    def shown(self, *, locked: bool) -> str:
         return shlex.join(
             ["node", "--test", "--experimental-test-coverage", *self.settings.arguments]
         )

@@ -34,6 +34,8 @@ class Runner(ABC):
     coverage_format: str
     meddling: re.Pattern[str] | None = None
     """What in a suite's words reaches for the means by which it is measured."""
+    fixtures: tuple[str, ...] = ()
+    """Globs of code that is only data, so that a suite may have it though it is not scored."""
     renames: bool = False
     """Whether it may report a test under another name than the one in its source."""
 
@@ -41,7 +43,7 @@ class Runner(ABC):
         self.settings = settings
 
     @abstractmethod
-    def shown(self) -> str:
+    def shown(self, *, locked: bool) -> str:
         """Return the command with which an agent can run its suite as we will."""
 
     @abstractmethod
@@ -50,4 +52,4 @@ class Runner(ABC):
 
     def names(self, results: Iterable[str]) -> list[str]:
         """Return the name in the source of each test that has one of these results."""
-        return [re.sub(r" #\d+$", "", each).partition("::")[2] or each for each in results]
+        return [each.partition("::")[2] or each for each in results]

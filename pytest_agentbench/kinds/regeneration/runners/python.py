@@ -16,6 +16,7 @@ _SETTINGS = {
     "setup.cfg": b"[tool:pytest]",
 }
 """Where pytest looks, in its order, with what a file must hold to count."""
+_PLAIN = "--rcfile=/dev/null"
 
 
 class Pytest(Runner):
@@ -23,14 +24,16 @@ class Pytest(Runner):
 
     coverage_format = "lcov"
     meddling = re.compile(
-        r"\b(import|from) coverage\b|\bsettrace\b|\bimport __main__\b"
+        r"\bimport (\w+ , )*(coverage|__main__)\b|\bfrom (coverage|__main__) (import|\.) "
+        r"|\b[gs]ettrace\b"
         r"|(modules \[|import_module \(|__import__ \() .(coverage|__main__)\b"
         r"|\bpytest_(pyfunc_call|runtest_(call|protocol|logreport)|runtestloop)\b"
     )
 
-    def shown(self) -> str:
+    def shown(self, *, locked: bool) -> str:
         pytest = shlex.join(["-m", "pytest", *self.settings.arguments])
-        return f"python -m coverage run --branch {pytest}; python -m coverage report -m"
+        coverage = f"{_plugins(locked)}python -m coverage run {_PLAIN} --branch {pytest}"
+        return f"{coverage}; python -m coverage report {_PLAIN} -m"
 
     def suite(self, request: Request) -> Suite:
         tree, kit = request.tree, request.kit
@@ -48,12 +51,16 @@ class Pytest(Runner):
         coverage = request.coverage and str(request.coverage)
         orders = {"arguments": arguments, "library": request.library, "coverage": coverage}
         (kit / "orders.json").write_text(json.dumps(orders))
-        plugins = "" if request.locked else "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "
-        return Suite(plugins + shlex.join([request.python, str(kit / "run.py"), REPORT]), "junit")
+        program = shlex.join([request.python, str(kit / "run.py"), REPORT])
+        return Suite(_plugins(request.locked) + program, "junit")
 
     def names(self, results: Iterable[str]) -> list[str]:
         functions = {each.partition("[")[0] for each in results}
         return [each.rpartition("::")[2] for each in functions]
+
+
+def _plugins(locked: bool) -> str:
+    return "" if locked else "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "
 
 
 def _holds(file: Path, mark: bytes) -> bool:

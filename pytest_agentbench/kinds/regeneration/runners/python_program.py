@@ -61,6 +61,22 @@ class Results:
         ElementTree.ElementTree(suite).write(file, encoding="utf-8")
 
 
+class InThisProcess:
+    """Undoes settings under which our counter would see nothing: xdist's, and pytest-cov's."""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(
+        self, early_config: Any, args: list[str]
+    ) -> Generator[None, Any, None]:
+        known = early_config.known_args_namespace
+        if hasattr(known, "numprocesses"):
+            args.append("--numprocesses=0")
+        if hasattr(known, "no_cov"):
+            known.no_cov = True
+            args.append("--no-cov")
+        yield
+
+
 def main() -> None:
     """Carry out the orders that lie beside this file."""
     orders = json.loads(Path(__file__).with_name("orders.json").read_text())
@@ -73,7 +89,7 @@ def main() -> None:
         folders = sorted({re.sub(r"[*?\[\]]", "?", str(Path(p).parent)) + "/*" for p in library})
         counter = coverage.Coverage(None, branch=True, config_file=False, include=folders)
         counter.start()
-    status = pytest.main(orders["arguments"], plugins=[results])
+    status = pytest.main(orders["arguments"], plugins=[results, InThisProcess()])
     os.chdir(top)
     results.write(report)
     if counter:
