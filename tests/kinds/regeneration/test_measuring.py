@@ -226,6 +226,12 @@ def test_node_names_the_tests_of_tape_and_gives_a_skipped_one_nothing(sandbox):
     assert detail(verdict, "better").endswith("test/skipped.js:3, test/tape.js:4")
 
 
+def test_node_does_not_run_a_fixture_that_it_would_pass_over_itself(sandbox):
+    case = load(SHIPPED / "durations", suite=["test", "tests"])
+    files = KIND.reference(case)[0].files | {"tests/fixtures/broken.js": "throw new Error();"}
+    assert judge(case, sandbox, files).passed
+
+
 def test_go_is_given_no_branch_coverage(sandbox):
     case = load(SHIPPED / "pages")
     verdict = judge(case, sandbox, KIND.reference(case)[0].files | READS_TESTDATA)

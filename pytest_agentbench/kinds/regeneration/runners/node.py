@@ -7,9 +7,12 @@ from pathlib import Path
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
 from pytest_agentbench.workspaces.command_suite import REPORT, Suite
 
+_A_TEST = re.compile(r"(^|/)test/|(^|/)test-[^/]*$|(^|[/._-])(test|spec)\.\w+$")
+"""Where Node looks by itself, and `.spec` files too."""
+
 
 class NodeTest(Runner):
-    """Runs each file of the suite, one at a time."""
+    """Runs the suite's test files, one at a time. If none is named as one, all are."""
 
     coverage_format = "v8"
     meddling = re.compile(r"NODE_V8_COVERAGE|NODE_TEST_CONTEXT|(take|stop)Coverage")
@@ -26,4 +29,6 @@ class NodeTest(Runner):
         argv = ["node", "--test", "--test-concurrency=1", *options, *request.arguments]
         if request.coverage:
             argv = ["env", f"NODE_V8_COVERAGE={request.coverage}", *argv]
-        return Suite(shlex.join([*argv, *(f"./{each}" for each in request.sources)]), "junit")
+        # A fixture may well fail if it is run, and the agent's own `node --test` passes it over.
+        files = list(filter(_A_TEST.search, request.sources)) or request.sources
+        return Suite(shlex.join([*argv, *(f"./{each}" for each in files)]), "junit")
