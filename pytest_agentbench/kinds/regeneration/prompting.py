@@ -25,7 +25,7 @@ def composed(
     options = driver.options
     locked = dependencies_for(case, driver.sandbox).virtualenv is not None
     variables = {
-        "command": runner_of(case).shown(locked=locked),
+        "command": runner_of(case).shown(case.library, locked=locked),
         "goal": options.goal,
         "policy": POLICIES[options.policy],
         "round": len(rounds) + 1,

@@ -264,13 +264,13 @@ def test_a_subject_that_counts_its_own_coverage_is_measured_all_the_same(tmp_pat
 def test_the_command_that_an_agent_is_shown_judges_as_our_run_does(tmp_path, sandbox):
     borrowed = "\ndef test_borrows_a_plugin_of_ours(worker_id):\n    assert worker_id\n"
     files = {"sizes.py": LIBRARY, SUITE: NARROW + borrowed, ".coveragerc": "[run]\nomit = sizes.py"}
-    command = runner_of(load(sizes(tmp_path / "case"))).shown(locked=False)
+    command = runner_of(load(sizes(tmp_path / "case"))).shown(["sizes.py"], locked=False)
     command = command.replace("python ", f"{sys.executable} ")
     done = subprocess.run(
         command, shell=True, cwd=write(tmp_path / "work", files), capture_output=True, text=True
     )
     assert "fixture 'worker_id' not found" in done.stdout
-    assert re.search(r"sizes.py +9 +2 ", done.stdout)
+    assert re.search(r"TOTAL +9 +2 ", done.stdout)
 
 
 def test_any_command_is_read_from_the_reports_of_this_run_alone(tmp_path, sandbox):

@@ -1,5 +1,7 @@
 """Any command that writes JUnit XML, and LCOV or Cobertura."""
 
+from collections.abc import Sequence
+
 from pytest_agentbench.kinds.regeneration.case import COVERAGE, Run
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
 from pytest_agentbench.workspaces.command_suite import REPORT, Suite
@@ -15,7 +17,7 @@ class AnyCommand(Runner):
         self.coverage_format = settings.coverage_format
         self._command = settings.command or ""
 
-    def shown(self, *, locked: bool) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         return self._command.replace(REPORT, "/tmp/report.xml").replace(COVERAGE, "/tmp/coverage")
 
     def suite(self, request: Request) -> Suite:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
 from pytest_agentbench.workspaces.command_suite import Suite
@@ -17,7 +17,7 @@ class GoTest(Runner):
     )
     fixtures = ("**/testdata",)
 
-    def shown(self, *, locked: bool) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         return shlex.join(["go", "test", "-coverpkg=./...", *self.settings.arguments, "./..."])
 
     def suite(self, request: Request) -> Suite:

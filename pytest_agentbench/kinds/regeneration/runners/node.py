@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
@@ -17,7 +18,7 @@ class NodeTest(Runner):
     coverage_format = "v8"
     meddling = re.compile(r"NODE_V8_COVERAGE|NODE_TEST_CONTEXT|(take|stop)Coverage")
 
-    def shown(self, *, locked: bool) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         return shlex.join(
             ["node", "--test", "--experimental-test-coverage", *self.settings.arguments]
         )

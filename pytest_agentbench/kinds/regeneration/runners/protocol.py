@@ -43,7 +43,7 @@ class Runner(ABC):
         self.settings = settings
 
     @abstractmethod
-    def shown(self, *, locked: bool) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         """Return the command with which an agent can run its suite as we will."""
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
@@ -30,10 +30,11 @@ class Pytest(Runner):
         r"|\bpytest_(pyfunc_call|runtest_(call|protocol|logreport)|runtestloop)\b"
     )
 
-    def shown(self, *, locked: bool) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         pytest = shlex.join(["-m", "pytest", *self.settings.arguments])
         coverage = f"{_plugins(locked)}python -m coverage run {_PLAIN} --branch {pytest}"
-        return f"{coverage}; python -m coverage report {_PLAIN} -m"
+        files = ",".join(g if g.endswith(".py") else f"{g.rstrip('/')}/*" for g in library)
+        return f"{coverage}; python -m coverage report {_PLAIN} -m --include={shlex.quote(files)}"
 
     def suite(self, request: Request) -> Suite:
         tree, kit = request.tree, request.kit
