@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pytest_agentbench.kinds.regeneration.runners.protocol import Request, Runner
 from pytest_agentbench.workspaces.command_suite import Suite
@@ -12,9 +12,12 @@ class GoTest(Runner):
     """Runs every package of the module."""
 
     coverage_format = "go"
-    meddling = re.compile(r"GoCover\w*|coverprofile|RegisterCover|runtime/coverage")
+    meddling = re.compile(
+        r'GoCover\w*|coverprofile|RegisterCover|runtime/coverage|import ["`]\S*/testdata\b'
+    )
+    fixtures = ("**/testdata",)
 
-    def shown(self) -> str:
+    def shown(self, library: Sequence[str], *, locked: bool) -> str:
         return shlex.join(["go", "test", "-coverpkg=./...", *self.settings.arguments, "./..."])
 
     def suite(self, request: Request) -> Suite:
