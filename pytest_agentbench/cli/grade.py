@@ -54,7 +54,7 @@ def grade(
     data = {
         "passed": verdict.passed,
         "failure_class": verdict.failure_class,
-        **verdict.model_dump(exclude={"counts"}),
+        **verdict.model_dump(include={"checks", "metrics"}),
     }
     show(data, lines, as_json=as_json)
     raise typer.Exit(0 if verdict.passed else 1)

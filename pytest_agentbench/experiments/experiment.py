@@ -1,7 +1,7 @@
 """An experiment, loaded: its kind, its arms and its prompts."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,11 @@ class Experiment:
     def needs_of(self, case: Case) -> Blueprint | str | None:
         """Return what a case asks of a sandbox: a live container, an image, or nothing."""
         return self.kind.blueprint(case) or case.image
+
+    def sessions_of(self, arm: str, cases: Iterable[Case]) -> tuple[int, int]:
+        """Return the fewest and most sessions that an arm's trial takes on any of these cases."""
+        ranges = [self.kind.session_range(case, self.options[arm]) for case in cases]
+        return min(fewest for fewest, _ in ranges), max(most for _, most in ranges)
 
     def arms_named(self, names: Sequence[str]) -> list[str]:
         """Return those of the names that it takes, a matrix's name standing for all its arms."""

@@ -261,7 +261,7 @@ class Planner:
                 on_cases[trial.arm].append((self.arm_of(trial), experiment.start_of(case)))
                 inputs.append(fingerprints.arm_inputs(self.arm_of(trial)))
         described = (
-            describe_arm(each, experiment.kind.sessions(experiment.options[name]))
+            describe_arm(each, experiment.sessions_of(name, (trials[0].case for trials in by_case)))
             for name, each in on_cases.items()
             if each
         )

@@ -23,6 +23,7 @@ from pytest_agentbench.values.verdict import Check, Verdict
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 
 C = TypeVar("C", bound=Case)
+V = TypeVar("V", bound=Value)
 
 
 class Driver(Protocol):
@@ -63,6 +64,11 @@ class Driver(Protocol):
 
     def observe(self, name: str, look: Callable[[Mapping[str, Path]], JsonValue]) -> JsonValue:
         """Look at the live workspaces once, and keep the result in `attempt.observed`."""
+
+
+def kept(driver: Driver, name: str, model: type[V], make: Callable[[], V]) -> V:
+    """Return a value that is made once, so that a resume goes on from the very same one."""
+    return model.model_validate(driver.observe(name, lambda _: make().model_dump(mode="json")))
 
 
 class Prover(Protocol):
@@ -133,9 +139,9 @@ class Kind(ABC, Generic[C]):
         """Return what a run is to say of a case, or raise `BadInput` if it is not fit to run."""
         return ()
 
-    def sessions(self, options: Any) -> tuple[int, int] | None:
-        """Return the fewest and most sessions of a trial, if an arm's `options` decide that."""
-        return None
+    def session_range(self, case: C, options: Any) -> tuple[int, int]:
+        """Return the fewest and most sessions of a trial, for the plan to show."""
+        return 1, 1
 
     def role(self, case: C) -> Role | None:
         """Return a case's role, if lift is to be asked of each case and a null is to check it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck, kept
 from pytest_agentbench.kinds.regeneration import (
     exhibits,
     prompting,
@@ -50,7 +50,7 @@ class Regeneration(Kind[RegenerationCase]):
     def caveats(self, case: RegenerationCase) -> Iterable[str]:
         return traces.other_tests(case)
 
-    def sessions(self, options: Options) -> tuple[int, int]:
+    def session_range(self, case: RegenerationCase, options: Options) -> tuple[int, int]:
         return POLICIES[options.policy].fewest, POLICIES[options.policy].rounds
 
     def prepare(self, case: RegenerationCase, sandbox: Sandbox) -> None:
@@ -74,8 +74,7 @@ class Regeneration(Kind[RegenerationCase]):
     def drive(self, case: RegenerationCase, driver: Driver) -> None:
         def scored(session: Session) -> Round:
             work = (case, session.snapshots[MAIN], driver.attempt.blobs, driver.sandbox)
-            kept = driver.observe(_entry(session), lambda _: measure(*work).model_dump(mode="json"))
-            return Round.model_validate(kept)
+            return kept(driver, _entry(session), Round, lambda: measure(*work))
 
         baseline = measured_baseline(case, driver.sandbox)
         rounds: list[Round] = []
@@ -87,11 +86,11 @@ class Regeneration(Kind[RegenerationCase]):
     def grade(self, case: RegenerationCase, attempt: Attempt, sandbox: Sandbox) -> Verdict:
         conditions, rounds = conditions_of(case, sandbox), []
         for session in attempt.sessions:
-            kept = attempt.observed.get(_entry(session))
+            noted = attempt.observed.get(_entry(session))
             # The round that is judged is never taken from the journal, so a regrade runs it anew.
             is_past = session is not attempt.sessions[-1]
-            if is_past and isinstance(kept, dict) and kept.get("conditions") == conditions:
-                rounds.append(Round.model_validate(kept))
+            if is_past and isinstance(noted, dict) and noted.get("conditions") == conditions:
+                rounds.append(Round.model_validate(noted))
             else:
                 rounds.append(measure(case, session.snapshots[MAIN], attempt.blobs, sandbox))
         # A copy stays one however it is reworked afterwards.

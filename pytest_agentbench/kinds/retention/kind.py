@@ -56,6 +56,9 @@ class Retention(Kind[Scenario]):
     def role(self, case: Scenario) -> Role:
         return case.role or "headline"
 
+    def session_range(self, case: Scenario, options: object) -> tuple[int, int]:
+        return case.session_count, case.session_count
+
     def prepare(self, case: Scenario, sandbox: Sandbox) -> None:
         self.dependencies(case, sandbox)
         for session in case.sessions:
