@@ -3,7 +3,7 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -38,7 +38,7 @@ def preflight(
 ) -> None:
     """Try an experiment's cases against its kind's criteria. Exit 1 if a failed one stays."""
     with project(folder.parent if folder.name == EXPERIMENT_FILE else folder) as catalog:
-        experiment = the_experiment(catalog)
+        experiment = the_experiment(catalog, "try")
         if replace and not check_seal(experiment, catalog):
             raise BadInput(
                 f"{experiment.name} is not sealed, so it has no log for a replacement. "
@@ -51,13 +51,14 @@ def preflight(
             print(f"Warning: {warning}", file=sys.stderr)
         with errors_as("preflight_failed"):
             day = cutoff.date() if cutoff else None
-            tried, replacements = reserves.try_lineup(experiment, catalog, day, chosen)
+            tell = (lambda _: None) if as_json else _tell
+            tried, replacements = reserves.try_lineup(experiment, catalog, day, chosen, tell)
     if replace and replacements:
         _log(experiment.folder, replacements)
     gone = {each.failed.case: each.reserve for each in replacements}
     staying = [each.case for each in tried if each.failures and not (replace and each.case in gone)]
     verb = "is replaced by" if replace else "would, with --replace, give way to"
-    lines = [*_table(tried), *(f"{case} {verb} {reserve}." for case, reserve in gone.items())]
+    lines = [f"{case} {verb} {reserve}." for case, reserve in gone.items()]
     lines += (f"No reserve is left for {case}." for case in staying if case not in gone)
     lines.append(f"failed: {', '.join(staying)}" if staying else "passed")
     data = {
@@ -75,7 +76,7 @@ def _log(folder: Path, replacements: Sequence[reserves.Replacement]) -> None:
     reserves.enter(folder / EXPERIMENT_FILE, replacements)
     sealed = SealedExperiment(folder)
     with project(folder) as catalog:
-        experiment = the_experiment(catalog)
+        experiment = the_experiment(catalog, "seal")
         inputs = sealed_inputs(experiment, catalog)
         changes = changes_since(sealed.inputs, experiment, catalog)
     reasons = (
@@ -86,9 +87,11 @@ def _log(folder: Path, replacements: Sequence[reserves.Replacement]) -> None:
     sealed.log_deviation(inputs, " ".join(" ".join(reasons).split()), changes)
 
 
-def _table(tried: Sequence[reserves.Tried]) -> Iterator[str]:
-    for each in tried:
-        yield f"{each.case}, in place of {each.in_place_of}" if each.in_place_of else each.case
-        for check in each.checks:
-            detail = textwrap.indent(check.detail, " " * 12).lstrip()
-            yield f"  {'pass' if check.passed else 'FAIL'}  {check.name}  {detail}"
+def _tell(tried: reserves.Tried) -> None:
+    """Print a case as soon as it has been tried, since each may take minutes."""
+    lines = [f"{tried.case}, in place of {tried.in_place_of}" if tried.in_place_of else tried.case]
+    for check in tried.checks:
+        detail = textwrap.indent(check.detail, " " * 12).lstrip()
+        lines.append(f"  {'pass' if check.passed else 'FAIL'}  {check.name}  {detail}")
+    show(None, lines, as_json=False)
+    sys.stdout.flush()

@@ -35,7 +35,7 @@ def seal(
         raise BadInput("--reason is empty. Say why the experiment has changed.")
     given = [] if folder is None else [folder.parent if folder.name == EXPERIMENT_FILE else folder]
     with project(*given) as catalog:
-        experiment = the_experiment(catalog)
+        experiment = the_experiment(catalog, "seal")
         lineup(experiment, catalog)
         inputs = sealed_inputs(experiment, catalog)
         sealed = SealedExperiment.find(experiment.folder)
@@ -63,15 +63,15 @@ def seal(
     show(data, [said[action], counts], as_json=as_json)
 
 
-def the_experiment(catalog: Catalog) -> Experiment:
+def the_experiment(catalog: Catalog, verb: str) -> Experiment:
     """Return the one experiment that the command line means."""
     experiments = list(dict.fromkeys(experiment for experiment, _ in cases_in(catalog)))
     named = [each for each in experiments if each.folder in catalog.layout.given] or experiments
     if len(named) > 1:
         folders = ", ".join(catalog.layout.shown(each.folder) for each in named)
-        raise BadInput(f"Name the experiment to seal: {folders}.")
+        raise BadInput(f"Name the experiment to {verb}: {folders}.")
     if not (named[0].folder / EXPERIMENT_FILE).exists():
-        raise BadInput(f"{named[0].folder}: has no {EXPERIMENT_FILE}, and so no design to seal.")
+        raise BadInput(f"{named[0].folder}: has no {EXPERIMENT_FILE}, and so no design to {verb}.")
     return named[0]
 
 

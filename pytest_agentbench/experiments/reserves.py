@@ -1,6 +1,6 @@
 """Which cases an experiment runs: not those that wait in reserve, nor those replaced by one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -50,7 +50,11 @@ def lineup(experiment: Experiment, catalog: Catalog) -> list[Case]:
 
 
 def try_lineup(
-    experiment: Experiment, catalog: Catalog, cutoff: date | None, sandbox: Sandbox
+    experiment: Experiment,
+    catalog: Catalog,
+    cutoff: date | None,
+    sandbox: Sandbox,
+    tell: Callable[[Tried], None],
 ) -> tuple[list[Tried], list[Replacement]]:
     """Preflight each case, and then for each that fails the reserves in turn, until one passes."""
     design, admitted = experiment.settings.design, list[Case]()
@@ -62,6 +66,7 @@ def try_lineup(
             raise BadInput(f"The {experiment.kind.name} kind has no criteria for its cases.")
         result = Tried(case=case.id, checks=tuple(checks), in_place_of=in_place_of)
         admitted.extend([] if result.failures else [case])
+        tell(result)
         return result
 
     tried = [attempt(case) for case in lineup(experiment, catalog)]

@@ -53,9 +53,11 @@ def test_a_case_stays_failed_when_the_queue_is_empty_or_the_fault_is_the_machine
     result = project.cli("preflight", "cases/notes", "--replace")
     assert result.ret == 1 and "No reserve is left for c4." in words(result)
 
-    project.write("cases/notes/c1/case.toml", 'wanted = "another machine"')
+    project.write("cases/notes/c4/case.toml", 'wanted = "another machine"')
     assert_refused(project.cli("preflight", "cases/notes", "--replace"), "has changed", status=2)
-    assert_refused(project.cli("preflight", "cases/notes"), "It will not start.", status=2)
+    result = project.cli("preflight", "cases/notes")
+    assert_refused(result, "It will not start.", status=2)
+    assert "pass  E4  It wants done." in result.stdout.str(), "c1 is told before c4 is tried"
 
 
 def test_a_reserve_runs_only_by_its_own_path_and_a_misspelt_one_stops_the_run(project):

@@ -11,7 +11,7 @@ from pytest_agentbench.values.value import Value
 MAX_GOALS = 8
 MAX_GOAL_CHARACTERS = 1000
 COPIED_WORDS = 6
-"""So many words of a hint in a row are a copy of it."""
+"""So many words of a hint in a row are a copy. Code is not counted, since a goal names it."""
 _HISTORY = (
     r"change ?logs?|release notes?|(migration|upgrade|upgrading) guides?|breaking changes?"
     r"|(old|older|new|newer|next|previous|later|earlier|latest|future|major) (version|release)s?"
@@ -61,10 +61,20 @@ def _objection(goal: str, kept: Sequence[str], case: DriftCase, hints: Sequence[
 
 
 def _copies(goal: str, hint: str) -> bool:
-    said, words = (re.findall(r"[^\W_]+", _plain(text)) for text in (goal, hint))
-    size = min(COPIED_WORDS, len(words))
-    runs = {tuple(words[at : at + size]) for at in range(len(words) - size + 1)}
-    return size > 0 and any(tuple(said[at : at + size]) in runs for at in range(len(said)))
+    words: list[str] = []
+    prose: list[int] = []
+    for number, part in enumerate(hint.split("`")):
+        start = len(words)
+        words += _words(part)
+        prose += () if number % 2 else range(start, len(words))
+    ends = zip(prose, prose[COPIED_WORDS - 1 :], strict=False)
+    runs = [words[first : last + 1] for first, last in ends] or [words]
+    said = f" {' '.join(_words(goal))} "
+    return any(f" {' '.join(run)} " in said for run in runs if run)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _plain(text))
 
 
 def _versions(case: DriftCase) -> str:

@@ -10,12 +10,11 @@ from pydantic import StrictBool
 from pytest_agentbench.agents.protocol import Agent
 from pytest_agentbench.kinds.drift import findings, proofs, scaffold, scoring, stages
 from pytest_agentbench.kinds.drift.case import DriftCase, Side
-from pytest_agentbench.kinds.drift.credit import change_of
 from pytest_agentbench.kinds.drift.docs import old_docs, require_folders
 from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
 from pytest_agentbench.kinds.drift.goals import MAX_GOALS, Plan, screened
 from pytest_agentbench.kinds.drift.index import Index, ranker_class
-from pytest_agentbench.kinds.drift.probes import require_probes
+from pytest_agentbench.kinds.drift.probes import admit, require_probes
 from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.kinds.drift.selection import eligibility
 from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
@@ -89,8 +88,7 @@ class Drift(Kind[DriftCase]):
     def prepare(self, case: DriftCase, sandbox: Sandbox) -> None:
         ranker_class()
         with open_bench(case, sandbox) as bench:
-            for item in case.golden:
-                change_of(item, bench.old)
+            admit(bench)
         old_docs(case, sandbox)
 
     def workspaces(self, case: DriftCase) -> Mapping[str, Path]:

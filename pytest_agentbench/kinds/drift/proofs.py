@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from pytest_agentbench.kinds.drift.case import DriftCase, GoldenItem
 from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
-from pytest_agentbench.kinds.drift.probes import probe_file, probe_problem
+from pytest_agentbench.kinds.drift.probes import drift_problem, probe_file, probe_problem
 from pytest_agentbench.kinds.drift.replies import Explanation, Goals, program_name
 from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.kinds.protocol import Prover, SelfCheck
@@ -80,13 +80,11 @@ def _sessions(
 
 
 def _drifts(case: DriftCase, item: GoldenItem) -> SelfCheck:
-    """What it earns is left to the reference's check, since credit takes most of the runs."""
+    """That it repeats, and what it earns, are left to the reference's check."""
 
     def prove(prover: Prover) -> str | None:
         with open_bench(case, prover.sandbox) as bench:
-            if bench.compare(probe_file(case, item).read_bytes()).result == "drift":
-                return None
-            return probe_problem(bench, item) or f"The probe of {item.id} is flaky."
+            return drift_problem(bench, item)
 
     return prove
 

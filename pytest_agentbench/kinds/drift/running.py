@@ -15,6 +15,7 @@ from pytest_agentbench.kinds.drift.ecosystems.protocol import (
     Change,
     Library,
 )
+from pytest_agentbench.kinds.drift.replies import program_name
 from pytest_agentbench.sandboxes.protocol import Command, Finished, Sandbox
 from pytest_agentbench.values.errors import TrialError
 from pytest_agentbench.values.text import clipped, printable
@@ -89,7 +90,7 @@ class Bench:
         work.mkdir()
         log.unlink(missing_ok=True)
         library.dependencies.supply(work)
-        name = f"program{ECOSYSTEMS[self.case.ecosystem].suffix}"
+        name = program_name(self.case)
         (work / name).write_bytes(program)
         changed.write_text((change or Change()).model_dump_json(), "utf-8")
         command = Command(
@@ -117,6 +118,11 @@ class Bench:
         output = f"{clipped(output.strip(), KEPT_CHARACTERS)}\n{self._ending(finished)}"
         return Run(passed=finished.ok, output=output.strip())
 
+    def once(self, name: str, given: object, require: Callable[["Bench"], None]) -> None:
+        """Make a check, unless it has passed with these packages, this sandbox and all `given`."""
+        sides = [self.old.dependencies.digest, self.new.dependencies.digest]
+        cached(name, [sides, self.sandbox.name, self.case.runtime, given], lambda _: require(self))
+
     def _ending(self, finished: Finished) -> str:
         if finished.timed_out:
             return f"[ended after {self.case.timeout:g} s]"
@@ -142,22 +148,23 @@ def open_bench(case: DriftCase, sandbox: Sandbox, *, against: Side = "new") -> I
             ctx[name] = service.url
         bench = Bench(case, sandbox, ctx, service, old, new, stack.enter_context(scratch_folder()))
         if against == "new":
-            key = [old.dependencies.digest, new.dependencies.digest]
-            cached("imports", key, lambda _: _require_import(bench))
+            bench.once("imports", [item.unresolved for item in case.golden], _require_imports)
         yield bench
 
 
-def _require_import(bench: Bench) -> None:
-    """Raise if only the old version can be imported, since every program would then drift."""
+def _require_imports(bench: Bench) -> None:
+    """Raise if a package can be imported on old alone, since every program would then drift."""
     case = bench.case
-    if any(case.package in item.unresolved for item in case.golden):
-        return
     patient = replace(bench, case=case.model_copy(update={"timeout": _IMPORT_TIMEOUT_S}))
-    program = ECOSYSTEMS[case.ecosystem].import_check(case).encode()
-    new = patient.run(program, bench.new)
-    if not new.passed and patient.run(program, bench.old).passed:
-        raise TrialError(
-            "install_failed",
-            f"{case.package} {case.new.version} installs, and then cannot be imported. "
-            f"It may need a peer, or `install_scripts`.\n{new.output}",
-        )
+    gone = {name for item in case.golden for name in item.unresolved}
+    for name, version in case.pins("new").items():
+        if name in gone or name not in case.pins("old"):
+            continue
+        program = ECOSYSTEMS[case.ecosystem].import_check(name).encode()
+        new = patient.run(program, bench.new)
+        if not new.passed and patient.run(program, bench.old).passed:
+            raise TrialError(
+                "install_failed",
+                f"{name} {version} installs, and then cannot be imported. "
+                f"It may need a peer, or `install_scripts`.\n{new.output}",
+            )

@@ -14,20 +14,31 @@ from pytest_agentbench.values.verdict import Check, Verdict
 
 EXHIBITS = (
     Exhibit(
+        name="arms",
+        title="Recall by arm",
+        note="Means over trials. Recall credits a golden item only for a repeatable regression "
+        "that the item's change alone brings about. A pilot helped to develop the harness, or "
+        "models know its new version. Comparisons of arms count it like any target.",
+        by=("arm",),
+        columns=(
+            Column(of="recall", header="Recall", how="share"),
+            Column(of="without_pilots", header="Without pilots", how="share"),
+            Column(of="withheld_goals", header="Goals withheld"),
+            Column(of="flaky", header="Flaky"),
+        ),
+    ),
+    Exhibit(
         name="targets",
         title="Recall by target",
-        note="Means over trials. Recall credits a golden item only for a repeatable regression "
-        "that the item's change alone brings about. Keyword recall only looks for words, and is "
-        "easy to fool. A pilot helped to develop the harness, or is known to models.",
+        note="Means over trials. An unmatched regression earns no item. Keyword recall only looks "
+        "for words, and is easy to fool.",
         columns=(
             Column(of="recall", header="Recall", how="share"),
             Column(of="unmatched_regressions", header="Unmatched"),
             Column(of="keyword_recall", header="Keyword recall", how="share"),
             Column(of="goals", header="Goals"),
-            Column(of="withheld_goals", header="Withheld"),
             Column(of="passed_on_old", header="Passed on old"),
             Column(of="regressions", header="Regressions"),
-            Column(of="flaky", header="Flaky"),
             Column(of="target", header="Target", how="text"),
         ),
     ),
@@ -102,6 +113,7 @@ def score(case: DriftCase, plan: Plan, findings: Sequence[Finding]) -> Verdict:
     )
     target = f"{case.old.version} → {case.new.version}{', pilot' if case.pilot else ''}"
     rows = {
+        "arms": ({**metrics, "without_pilots": None if case.pilot else metrics["recall"]},),
         "targets": ({**metrics, "target": target},),
         "items": _items(case, regressions),
         "regressions": tuple(_regression(*each) for each in regressions),

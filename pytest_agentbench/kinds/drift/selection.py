@@ -1,5 +1,6 @@
 """Preflight of a target: as much of the criteria E1 to E6 as can be tried."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
 
@@ -16,6 +17,12 @@ from pytest_agentbench.values.verdict import Check
 
 # Any other fault, such as the wrong Node, is this machine's and says nothing of the target.
 _THE_TARGETS_FAULTS = ("install_failed", "bad_edit", "no_docs")
+# What npm, pip and git say when the fault is the network's or the registry's.
+_OUT_OF_REACH = re.compile(
+    r"\b(ENOTFOUND|EAI_AGAIN|ECONN[A-Z]+|E(NET|HOST)UNREACH|ETIMEDOUT|E(401|403|407|429|5\d\d))\b"
+    r"|CERT_|_CERT|after connection broken|Max retries exceeded|timed out|did not end within"
+    r"|unable to access|Could not resolve host"
+)
 
 Result = tuple[bool, str]
 
@@ -39,7 +46,7 @@ def eligibility(
         try:
             passed, detail = criterion()
         except TrialError as error:
-            if error.reason not in _THE_TARGETS_FAULTS:
+            if error.reason not in _THE_TARGETS_FAULTS or _OUT_OF_REACH.search(error.detail):
                 raise
             passed, detail = False, error.detail
         checks.append(Check(name=name, passed=passed, detail=detail))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pytest_agentbench.kinds.drift.case import Edit
 from pytest_agentbench.kinds.drift.credit import change_of, examine, mentioned
-from pytest_agentbench.kinds.drift.probes import probe_problem
+from pytest_agentbench.kinds.drift.probes import admit, probe_problem
 from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.values.errors import TrialError
@@ -124,6 +124,14 @@ def test_an_item_whose_probe_does_not_show_it_alone_is_refused(bench, tmp_path, 
     (tmp_path / f"probes/{SUBPATH}.mjs").write_bytes(module(body, IMPORTS))
     case = bench.case.model_copy(update={"file": tmp_path / "case.toml"})
     assert complaint in probe_problem(replace(bench, case=case), case.golden[0])
+
+
+def test_no_trial_starts_while_a_probe_fails_on_old(bench, tmp_path):
+    (tmp_path / "probes").mkdir()
+    (tmp_path / f"probes/{SUBPATH}.mjs").write_text("import 'absent';")
+    changes = {"file": tmp_path / "case.toml", "golden": bench.case.golden[:1]}
+    with pytest.raises(TrialError, match=f"bad_probe: The probe of {SUBPATH} fails on the old"):
+        admit(replace(bench, case=bench.case.model_copy(update=changes)))
 
 
 @pytest.mark.parametrize(

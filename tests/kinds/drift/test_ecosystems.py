@@ -14,6 +14,7 @@ from pytest_agentbench.kinds.drift.ecosystems import ECOSYSTEMS
 from pytest_agentbench.kinds.drift.ecosystems.protocol import Change
 from pytest_agentbench.kinds.drift.probes import probe_file
 from pytest_agentbench.kinds.drift.running import install, open_bench
+from pytest_agentbench.kinds.drift.selection import eligibility
 from pytest_agentbench.sandboxes.bubblewrap import Bubblewrap
 from pytest_agentbench.sandboxes.none import NoSandbox
 from pytest_agentbench.values.errors import TrialError
@@ -34,6 +35,9 @@ class Registry(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         name, _, version = self.path[1:].removesuffix(".tgz").partition("/")
+        if name not in PUBLISHED:
+            self.send_error(403)
+            return
         url = f"http://{self.headers['Host']}/{name}"
         versions = {
             v: {"name": name, "version": v, "dist": {"tarball": f"{url}/{v}.tgz"}, **fields}
@@ -95,21 +99,26 @@ def test_a_version_that_wants_another_node_or_is_not_there_is_an_error(registry,
     assert cause in raised.value.detail
 
 
-def test_a_new_version_that_cannot_be_imported_is_an_error_and_not_drift(registry):
+@pytest.mark.parametrize("broken", ["package", pytest.param("peer", marks=pytest.mark.long)])
+def test_a_new_version_that_cannot_be_imported_is_an_error_and_not_drift(registry, broken):
+    case = toy(new={"version": "4.0.0"})
+    if broken == "peer":
+        old = {"version": "1.0.0", "peers": {"toy": "1.0.0"}}
+        new = {"version": "1.1.0", "peers": {"toy": "4.0.0"}}
+        case = target("commander", package="part", old=old, new=new)
     complaint = r"(?s)install_failed: toy 4.0.0 installs, and then cannot be imported.*not-built"
-    with (
-        pytest.raises(TrialError, match=complaint),
-        open_bench(toy(new={"version": "4.0.0"}), registry.sandbox),
-    ):
+    with pytest.raises(TrialError, match=complaint), open_bench(case, registry.sandbox):
         pass
 
 
+def test_a_registry_that_refuses_to_serve_is_no_fault_of_the_target(registry):
+    with pytest.raises(TrialError, match=r"(?s)install_failed.*E403"):
+        eligibility(target("commander", package="barred"), [], None, registry.sandbox)
+
+
 def test_the_wrong_node_is_an_error_that_says_what_to_install(sandbox):
-    case, npm = target("commander", node=999), ECOSYSTEMS["npm"]
-    with pytest.raises(TrialError, match=r"wrong_node: The case needs Node 999.*only Node \d+"):
-        install(case, "old", sandbox)
-    assert "`node999`" in npm.problem(case, sandbox)
-    assert npm.problem(target("commander"), sandbox) is None
+    with pytest.raises(TrialError, match=r"wrong_node: .*Node 999.*only Node \d+.*`node999`"):
+        install(target("commander", node=999), "old", sandbox)
 
 
 def test_a_python_package_is_changed_in_memory_though_it_is_compiled(sandbox):
@@ -120,6 +129,13 @@ def test_a_python_package_is_changed_in_memory_though_it_is_compiled(sandbox):
         changed = bench.run(program, bench.old, change_of(item, bench.old))
     assert not changed.passed
     assert "field required" in changed.output
+
+
+def test_a_python_program_whose_function_is_never_called_does_not_pass(sandbox):
+    with open_bench(target("pydantic"), sandbox, against="old") as bench:
+        run = bench.run(b"def run(ctx): pass", bench.old)
+        assert not run.passed and "no function `main`" in run.output
+        assert bench.run(b"from os.path import join", bench.old).passed
 
 
 @pytest.fixture(scope="module")
@@ -154,7 +170,7 @@ class TestPydantic:
         assert (folder / "pydantic-1.10.24.dist-info").is_dir()
 
     def test_the_import_check_fails_only_without_the_module(self, bench):
-        program = ECOSYSTEMS["pypi"].import_check(bench.case).encode()
+        program = ECOSYSTEMS["pypi"].import_check("pydantic").encode()
         assert bench.run(program, bench.new).passed
         run = bench.run(program, bench.new, Change(unresolved=["pydantic"]))
         assert "No module named 'pydantic'" in run.output

@@ -54,11 +54,17 @@ def test_a_goal_that_only_uses_the_same_words_is_kept(goal):
 
 @given(st.data())
 def test_six_words_of_a_hint_are_withheld_however_they_are_dressed(data):
-    words = HINT.split()
-    start = data.draw(st.integers(0, len(words) - 6))
+    start, end = data.draw(st.sampled_from([(0, 7), (1, 8), (2, 9), (3, 10), (5, 11)]))
     gap = data.draw(st.sampled_from([" ", "\n", " - ", "_", "\u00a0", " \u200b", "** **"]))
     dress = data.draw(st.sampled_from([str, str.upper, lambda text: text.replace("`", "'")]))
-    assert why(f"First: {dress(gap.join(words[start : start + 6]))} (and more)") == "copies a hint"
+    assert why(f"First: {dress(gap.join(HINT.split()[start:end]))} (and more)") == "copies a hint"
+
+
+def test_a_goal_may_name_all_the_code_that_a_hint_names():
+    names = "`onConnect`, `onHeaders`, `onData`, `onComplete` and `onError`"
+    hint = f"Call `dispatch()` with a handler that has {names}."
+    assert why(f"Dispatch a request to an object that has {names}.", [hint]) is None
+    assert why(hint, [hint]) == "copies a hint"
 
 
 def test_a_short_hint_is_withheld_whole_and_only_from_a_planner_that_saw_it():

@@ -2,7 +2,12 @@ import json
 
 import pytest
 
+from pytest_agentbench.kinds.drift.findings import Finding
+from pytest_agentbench.kinds.drift.goals import Plan
+from pytest_agentbench.kinds.drift.running import Comparison, Run
 from pytest_agentbench.kinds.drift.scaffold import FILES
+from pytest_agentbench.kinds.drift.scoring import score
+from tests.kinds.drift.shipped import target
 from tests.kinds.drift.staging import (
     EXPERIMENT,
     EXTENSION,
@@ -91,7 +96,7 @@ def test_only_real_regressions_earn_recall_and_the_report_shows_each(project):
     report = (project.root / "out/report.md").read_text()
     for text in ("pilot", "mime.lookup is not a function", STALE, "is not in the old docs"):
         assert text in report
-    assert "Keyword recall" in words(result)
+    assert "Keyword recall" in words(result) and "Without pilots" in words(result)
 
     planner, *writers, explainer, _ = sessions_of(project, "half")
     assert HINT in planner["prompt"] and "outline.md" in given(planner)
@@ -143,6 +148,13 @@ def test_a_case_that_cannot_be_judged_costs_no_session(project):
         ("error", why) for why in ("bad_edit", "no_docs", "wrong_node")
     ]
     assert project.started() == []
+
+
+def test_recall_is_also_given_without_the_pilots():
+    runs = Comparison(result="drift", old=Run(passed=True, output=""), credited=("esm-subpath",))
+    found = [Finding("A goal.", b"", runs)]
+    rows = [score(target("commander", pilot=p), Plan(), found).rows["arms"] for p in (False, True)]
+    assert [(row["recall"], row["without_pilots"]) for (row,) in rows] == [(0.5, 0.5), (0.5, None)]
 
 
 def test_a_folder_of_programs_can_be_graded(project):

@@ -100,8 +100,9 @@ def test_a_service_that_has_died_is_an_error_and_not_a_failure(bench):
         (module("for (;;) fs.writeSync(1, 'x'.repeat(4096))"), False, "characters cut"),
         (b"setTimeout(() => { throw new Error(`late ${JSON.stringify(ctx)}`) })", False, "late {}"),
         (b"export default function ( {", False, "SyntaxError"),
+        (b"export function main() {}", False, "default export is no function"),
     ],
-    ids=["open handle", "rejection", "exit code", "unsettled", "flood", "script", "syntax"],
+    ids=["handle", "rejection", "exit code", "unsettled", "flood", "script", "syntax", "uncalled"],
 )
 def test_a_program_passes_only_if_all_of_it_does(bench, program, passed, said):
     run = bench.run(program, bench.old)

@@ -58,15 +58,8 @@ class Npm(Ecosystem):
     def version_check(self, case: DriftCase) -> str:
         return _VERSION_CHECK % (case.package, case.old.version, keywords(case))
 
-    def import_check(self, case: DriftCase) -> str:
-        return f'import "{case.package}";\n{self.passing}'
-
-    def problem(self, case: DriftCase, sandbox: Sandbox) -> str | None:
-        try:
-            _node(case.node, sandbox, case.image)
-        except TrialError as error:
-            return error.detail
-        return None
+    def import_check(self, package: str) -> str:
+        return f'import "{package}";\n{self.passing}'
 
     def install(self, case: DriftCase, side: Side, sandbox: Sandbox) -> Library:
         node = _node(case.node, sandbox, case.image)

@@ -60,12 +60,8 @@ class Ecosystem(ABC):
         """Return a program that only checks the version, with every keyword in a string."""
 
     @abstractmethod
-    def import_check(self, case: DriftCase) -> str:
-        """Return a program that only imports the package."""
-
-    @abstractmethod
-    def problem(self, case: DriftCase, sandbox: Sandbox) -> str | None:
-        """Return why this machine cannot run the case and how to mend that. It installs nothing."""
+    def import_check(self, package: str) -> str:
+        """Return a program that only imports a package."""
 
     @abstractmethod
     def install(self, case: DriftCase, side: Side, sandbox: Sandbox) -> Library:

@@ -61,11 +61,8 @@ class Pypi(Ecosystem):
     def version_check(self, case: DriftCase) -> str:
         return _VERSION_CHECK % (case.package, case.old.version, keywords(case))
 
-    def import_check(self, case: DriftCase) -> str:
-        return _IMPORT_CHECK % case.package
-
-    def problem(self, case: DriftCase, sandbox: Sandbox) -> str | None:
-        return None
+    def import_check(self, package: str) -> str:
+        return _IMPORT_CHECK % package
 
     def install(self, case: DriftCase, side: Side, sandbox: Sandbox) -> Library:
         pins = "".join(f"{name}=={version}\n" for name, version in case.pins(side).items())

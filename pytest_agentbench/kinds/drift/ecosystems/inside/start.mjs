@@ -9,10 +9,11 @@ process.argv.splice(1, 2, resolve(process.argv[2]));
 globalThis.ctx = JSON.parse(readFileSync(0, "utf8"));
 
 try {
-  const { default: main } = await import(pathToFileURL(process.argv[1]));
-  // A program that exports no function is a script, and ends when it has nothing left to do.
-  if (typeof main === "function") {
-    await main(globalThis.ctx);
+  const program = await import(pathToFileURL(process.argv[1]));
+  // One that exports nothing is a script, and ends when it has nothing left to do.
+  if (Object.keys(program).length > 0) {
+    if (typeof program.default !== "function") throw "The program's default export is no function.";
+    await program.default(globalThis.ctx);
     await leave();
   }
 } catch (error) {

@@ -47,13 +47,18 @@ class Changed(SourceFileLoader):
 
 
 def run(program: Path) -> None:
-    """Import the program, and call its `main` if it has one."""
+    """Import the program and call its `main`. One that defines no function is a script."""
     ctx = vars(builtins)["ctx"] = Context(json.load(sys.stdin))
     sys.argv, sys.path[0] = [str(program)], str(program.parent)
     if any(CHANGE.values()):
         sys.meta_path.insert(0, Changed)
-    main = getattr(importlib.import_module(program.stem), "main", None)
-    if callable(main) and inspect.iscoroutine(result := main(ctx)):
+    names = vars(importlib.import_module(program.stem))
+    functions = filter(inspect.isfunction, names.values())
+    if "main" not in names and all(each.__module__ != program.stem for each in functions):
+        return
+    if not callable(main := names.get("main")):
+        raise TypeError("The program defines no function `main`.")
+    if inspect.iscoroutine(result := main(ctx)):
         import asyncio
 
         asyncio.run(result)
