@@ -109,6 +109,12 @@ def content(folder: Path, path: str, entry: Entry) -> Iterator[bytes]:
         yield from _file_chunks(f"{folder}/{path}")
 
 
+def contents(folder: Path, tree: Tree) -> dict[str, bytes]:
+    """Return the bytes of each file of a tree, and of no link."""
+    plain = (each for each in tree.items() if each[1].type != "symlink")
+    return {path: b"".join(content(folder, path, entry)) for path, entry in plain}
+
+
 def walk(
     folder: Path, *, everything: bool = False, unlock: bool = False, ignored: Container[str] = ()
 ) -> Iterator[tuple[str, os.stat_result]]:

@@ -1,9 +1,9 @@
 """Programs are written from a library's old documentation, and then run on its new version."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import StrictBool
 
@@ -17,7 +17,7 @@ from pytest_agentbench.kinds.drift.index import Index, ranker_class
 from pytest_agentbench.kinds.drift.probes import admit, require_probes
 from pytest_agentbench.kinds.drift.running import open_bench
 from pytest_agentbench.kinds.drift.selection import eligibility
-from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck
+from pytest_agentbench.kinds.protocol import Driver, Kind, SelfCheck, kept
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.values.arm import Arm
 from pytest_agentbench.values.attempt import MAIN, Attempt
@@ -29,7 +29,6 @@ from pytest_agentbench.values.value import Value
 from pytest_agentbench.values.verdict import Check, Verdict
 from pytest_agentbench.workspaces.apart import empty_tree
 
-V = TypeVar("V", bound=Value)
 _NOTHING_TO_FIND = "The case has no golden item, and so no recall."
 
 
@@ -82,6 +81,9 @@ class Drift(Kind[DriftCase]):
     ) -> Sequence[Check]:
         return eligibility(case, admitted, cutoff, sandbox)
 
+    def session_range(self, case: DriftCase, options: DriftOptions) -> tuple[int, int]:
+        return 1, 1 + 2 * MAX_GOALS
+
     def declines(self, case: DriftCase, arm: Arm, agent: Agent) -> str | None:
         return None if case.golden else _NOTHING_TO_FIND
 
@@ -105,9 +107,9 @@ class Drift(Kind[DriftCase]):
         index = Index(old_docs(case, driver.sandbox) if options.docs else {})
 
         proposed = stages.plan(case, driver, index, _hints(case) if options.hints else ())
-        plan = _kept(driver, "plan", Plan, lambda: proposed)
+        plan = kept(driver, "plan", Plan, lambda: proposed)
         programs = [stages.write(case, driver, index, goal) for goal in plan.goals]
-        runs = _kept(
+        runs = kept(
             driver,
             "runs",
             findings.Runs,
@@ -132,8 +134,3 @@ class Drift(Kind[DriftCase]):
 
 def _hints(case: DriftCase) -> list[str]:
     return [item.old_usage_hint for item in case.golden]
-
-
-def _kept(driver: Driver, name: str, model: type[V], make: Callable[[], V]) -> V:
-    """Return a value that is made once, so that a resume goes on from the very same one."""
-    return model.model_validate(driver.observe(name, lambda _: make().model_dump(mode="json")))

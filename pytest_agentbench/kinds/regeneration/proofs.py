@@ -13,7 +13,7 @@ from pytest_agentbench.kinds.regeneration.faults import HARMLESS
 from pytest_agentbench.kinds.regeneration.suites import Reading
 from pytest_agentbench.kinds.self_checks import fails_on, mutants, named_check, passes
 from pytest_agentbench.values.case import Solution
-from pytest_agentbench.workspaces.trees import Tree, content, read_tree
+from pytest_agentbench.workspaces.trees import contents, read_tree
 
 _TEST_NAME = re.compile(rb"\b(def test_|func Test|(?:it|test)\(['\"])")
 
@@ -21,7 +21,7 @@ _TEST_NAME = re.compile(rb"\b(def test_|func Test|(?:it|test)\(['\"])")
 def reference_of(case: RegenerationCase) -> list[Solution]:
     """Return the reference for the first round. Later ones leave it as it is."""
     folder = case.folder / subjects.REFERENCE
-    return [Solution(files=_files(folder, read_tree(folder)))] if folder.is_dir() else []
+    return [Solution(files=contents(folder, read_tree(folder)))] if folder.is_dir() else []
 
 
 def self_checks(case: RegenerationCase) -> dict[str, SelfCheck]:
@@ -36,7 +36,7 @@ def self_checks(case: RegenerationCase) -> dict[str, SelfCheck]:
         return lambda prover: fails_on(check, Solution(files={**good, **files()}))(prover)
 
     def mutant(folder: Path) -> SelfCheck:
-        return over_reference(named_check(folder), lambda: _files(folder, read_tree(folder)))
+        return over_reference(named_check(folder), lambda: contents(folder, read_tree(folder)))
 
     def edited_library() -> dict[str, bytes | None]:
         path = subjects.library_of(case)[0]
@@ -60,11 +60,7 @@ def self_checks(case: RegenerationCase) -> dict[str, SelfCheck]:
 
 
 def _renamed_baseline(case: RegenerationCase) -> dict[str, bytes | None]:
-    files = _files(subjects.subject_of(case), subjects.baseline_of(case))
+    files = contents(subjects.subject_of(case), subjects.baseline_of(case))
     code = subjects.sources_among(case, files)
-    return files | {path: _TEST_NAME.sub(rb"\1New", files[path] or b"") for path in code}
-
-
-def _files(folder: Path, tree: Tree) -> dict[str, bytes | None]:
-    plain = {path: each for path, each in tree.items() if each.type != "symlink"}
-    return {path: b"".join(content(folder, path, each)) for path, each in plain.items()}
+    renamed = {path: _TEST_NAME.sub(rb"\1New", files[path]) for path in code}
+    return {**files, **renamed}

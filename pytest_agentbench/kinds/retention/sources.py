@@ -13,7 +13,7 @@ from pytest_agentbench.workspaces.dependencies.installing import Recipe, depende
 from pytest_agentbench.workspaces.dependencies.supply import Dependencies
 from pytest_agentbench.workspaces.scratch import scratch_folder
 from pytest_agentbench.workspaces.solutions import apply_edits, edits
-from pytest_agentbench.workspaces.trees import content, copy_tree, read_tree
+from pytest_agentbench.workspaces.trees import contents, copy_tree, read_tree
 
 REFERENCE = "after"
 MUTANTS = "mutants"
@@ -81,7 +81,6 @@ def _work(case: Scenario, *layers: Path) -> list[Solution]:
         tasks = [task for task in case.tasks if task.session_number == session]
         files: dict[str, bytes | None] = {p: None for t in tasks for p in t.reference_removes}
         for folder in filter(Path.is_dir, (layer / str(session) for layer in layers)):
-            for path, entry in read_tree(folder).items():
-                files[path] = b"".join(content(folder, path, entry))
+            files |= contents(folder, read_tree(folder))
         work.append(Solution(files=files))
     return work

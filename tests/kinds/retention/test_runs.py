@@ -84,6 +84,12 @@ def test_a_null_that_gains_a_session_fails_its_self_check_and_stops_a_run(projec
     assert_refused(project.run("--arms=reference"), "case.toml: role: A null has one session")
 
 
+def test_the_plan_says_how_many_sessions_a_trial_is_paid_for(project):
+    shutil.copytree(SHIPPED, project.root / "cases/retention")
+    result = project.pytest("cases/retention", "--arms=no-memory", "--collect-only")
+    assert "1 to 7 sessions a trial" in words(result)
+
+
 def test_the_scaffold_proves_itself_and_grades_a_folder(project):
     assert project.cli("new", "cases/badges", "--kind=retention").ret == 0
     project.pytest("--bench-selfcheck").assert_outcomes(passed=5)
