@@ -6,6 +6,7 @@ CLIENTS := tests/clients/node_modules/installed
 NODE24 := $(BIN)/node24
 SUITE := $(BIN)/pytest -n auto --maxprocesses=4 --dist=worksteal --timeout=900 --durations=10 \
 	tests $(wildcard cases/*/)
+LONG := long or hard
 
 # Every trial starts Python again, and compiling each time would double what that takes.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,11 +19,11 @@ demo: $(VENV)
 	$(BIN)/pytest --arms=rope,reference,null --bench-baseline=null -n 2 -q --tb=no -rN
 
 test: lint programs
-	$(SUITE) -m "not long"
+	$(SUITE) -m "not ($(LONG))"
 
 # The runs at full size, and on every real package.
 test-long: programs
-	$(SUITE) -m long
+	$(SUITE) -m "$(LONG)"
 
 programs: $(VENV) $(CLIENTS) $(NODE24)
 	@.ci/programs git bwrap podman runc newuidmap fuse-overlayfs ps chromium go cargo postgres

@@ -129,7 +129,7 @@ def test_a_change_that_breaks_a_case_is_red_and_still_gets_its_summary(project, 
     assert job.summary == (project.root / "runs/ci/report.md").read_text()
 
 
-@pytest.mark.parametrize("forge", [github, gitlab])
+@pytest.mark.parametrize("forge", [github, pytest.param(gitlab, marks=pytest.mark.long)])
 def test_a_fork_rehearses_calls_no_model_and_is_told_so(project, server, forge):
     propose(project, "Keep functions short.")
     job = forge(project, fork=True)

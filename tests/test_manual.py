@@ -26,7 +26,8 @@ SHIPPED = re.compile(
     rf"^pytest.* cases/({'|'.join(each.name for each in (CHECKOUT / 'cases').iterdir())})\b"
 )
 RUN_ELSEWHERE = {"docs/tutorial.md", "docs/test-functions.md"}
-SLOW = {"docs/import-commits.md"}
+SLOW = {"docs/import-commits.md", "docs/kinds/regeneration.md"}
+"""They install or fetch packages."""
 STORED_RUN = "runs/20270105-221500-3fa9c1"
 
 

@@ -6,6 +6,8 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from pytest_agentbench.agents.scripted.script import Reply, in_turn, use
 from tests.project import CHECKOUT, words
 from tests.test_docs import blocks
@@ -40,8 +42,9 @@ def commit_history(project, commits):
         project.git("commit", "-m", f"Offer every price from 0 to {count - 1} in the shop")
 
 
-def test_the_tutorial_runs_from_history_to_an_answer(project, model, monkeypatch):
-    commit_history(project, 3)
+@pytest.mark.parametrize("commits", [1, pytest.param(3, marks=pytest.mark.long)])
+def test_the_tutorial_runs_from_history_to_an_answer(project, model, monkeypatch, commits):
+    commit_history(project, commits)
     project.write("CLAUDE.md", RULE)
     solves = in_turn(use("Bash", command="echo 'PRICES = [0, 1, 2]' > shop.py"), Reply("Done."))
     model(lambda request: solves(request) if request.mentions(RULE) else Reply("I give up."))
@@ -54,7 +57,7 @@ def test_the_tutorial_runs_from_history_to_an_answer(project, model, monkeypatch
     assert "differs in instruction files" in words(results[1])
     rates = {row["arm"]: row["rate"] for row in project.json("runs/claude-md/summary.json")["arms"]}
     assert rates == {"no-instructions": 0, "todays-instructions": 1}
-    assert "inconclusive" in words(results[3]), "three cases can show nothing"
+    assert "inconclusive" in words(results[3]), "so few cases can show nothing"
 
 
 def test_the_wheel_carries_the_prompts_and_the_reports_assets(pytester):

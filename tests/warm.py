@@ -5,6 +5,7 @@ of its own, with its own folder, variables and output. Workers of `-n`, `Project
 a project set to `cold` start afresh, so the order of our imports is tested too.
 """
 
+import atexit
 import contextlib
 import functools
 import gc
@@ -19,6 +20,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from importlib import metadata
 from pathlib import Path
 
@@ -72,6 +74,7 @@ def _import_all():
     for found in pkgutil.walk_packages(pytest_agentbench.__path__, "pytest_agentbench."):
         if not found.name.endswith(NOT_FOR_IMPORT):
             importlib.import_module(found.name)
+    importlib.import_module("anthropic")
     for plugin in metadata.entry_points(group="pytest11"):
         plugin.load()
     # Else pytest would warn that it came too late to rewrite the assertions of its plugins.
@@ -115,6 +118,15 @@ def _answer(caller, child):
         caller.sendall(b"%d\n" % status)
 
 
+def _leave(status):
+    """End as Python does, but without taking apart every module that was imported."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
     _import_all()
     if os.fork():
@@ -126,4 +138,9 @@ if __name__ == "__main__":
     tempfile.tempdir = None
     sys.path.insert(0, job["folder"])
     sys.argv[1:] = job["arguments"]
-    runpy.run_module(job["module"], run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(job["module"], run_name="__main__", alter_sys=True)
+    except SystemExit as leaving:
+        if not isinstance(leaving.code, int):
+            raise
+        _leave(leaving.code)

@@ -44,6 +44,7 @@ def python(project, slug, stub):
     )
 
 
+@pytest.mark.long
 def test_exercises_become_cases_that_hide_their_answers_and_unsound_ones_are_dropped(project):
     python(project, "double", "def double(n):\n    pass\n")
     python(project, "solved", "def double(n):\n    return n + n\n")

@@ -19,7 +19,6 @@ from tests.project import CHECKOUT, KEY, words
 
 SHIPPED = CHECKOUT / "cases/refactoring"
 EVERY_CASE = sorted(file.parent.relative_to(SHIPPED) for file in SHIPPED.glob("*/*/case.*"))
-ONE_OF_EACH_SORT = list({case.parent: case for case in EVERY_CASE}.values())
 MARKER = "planted-7f3a9c"
 
 
@@ -41,8 +40,8 @@ def first_requests(project):
 
 @pytest.mark.parametrize(
     ("cases", "runs"),
-    [(ONE_OF_EACH_SORT, 1), pytest.param(EVERY_CASE, 3, marks=pytest.mark.long)],
-    ids=["one case of each sort", "all twelve, three times"],
+    [(EVERY_CASE[::6], 1), pytest.param(EVERY_CASE, 3, marks=pytest.mark.long)],
+    ids=["two cases", "all twelve, three times"],
 )
 def test_four_arms_rehearse_and_a_skill_arm_differs_by_its_skill_alone(project, cases, runs):
     project.shipped(*cases)
@@ -72,6 +71,7 @@ def system_text(request):
     return system if isinstance(system, str) else "\n".join(block["text"] for block in system)
 
 
+@pytest.mark.long
 def test_the_free_arms_give_the_ceiling_the_floor_and_ropes_two_numbers(project):
     project.shipped()
     result = project.run("--arms=rope,reference,null", "-n2", "--bench-baseline=null")

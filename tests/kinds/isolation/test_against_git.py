@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from itertools import count
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -107,6 +108,7 @@ def compared(repositories, examples, *, hidden):
     return seen
 
 
+@pytest.mark.long
 def test_the_audit_is_never_wrong_and_seldom_unsure(repositories):
     seen = compared(repositories, EXAMPLES, hidden=False)
     assert min(seen[C], seen[NC], seen[NA]) > 0.1 * seen["all"], seen
