@@ -57,7 +57,7 @@ def summarize_experiment(
     experiment: PlannedExperiment,
     arms: Mapping[str, Trials],
     contrasts: Sequence[Contrast],
-    metric: Metric,
+    metric: Metric = PASSING,
     *,
     rehearsal: bool,
 ) -> ExperimentSummary:
@@ -89,7 +89,7 @@ def summarize_experiment(
 
 
 def reach_of(
-    contrasts: Sequence[Contrast], question: int, metric: Metric
+    contrasts: Sequence[Contrast], question: int, metric: Metric = PASSING
 ) -> tuple[float | None, str | None]:
     """Return the difference that the largest of these comparisons could detect, and say so."""
     tested = [pairs for contrast in contrasts if (pairs := paired(contrast, metric))]

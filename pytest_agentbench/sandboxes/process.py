@@ -22,7 +22,8 @@ from pytest_agentbench.sandboxes import quota
 from pytest_agentbench.sandboxes.protocol import Command, Finished
 from pytest_agentbench.values.errors import RunHalted, TrialError
 
-WARDEN = """\
+WARDEN = Path(__file__).with_name("warden.py")
+BOOTSTRAP = """\
 import marshal, sys
 warden, order = marshal.load(open(int(sys.argv[1]), "rb", closefd=False))
 exec(warden)
@@ -40,6 +41,8 @@ class Launch:
     env: Mapping[str, str]
     wrapper: Sequence[str] = ()
     """The start of a command line that runs the warden in a process namespace of its own."""
+    warden: Path = WARDEN
+    """Accepted and not read: the warden arrives through its socket, so no sandbox need show it."""
     scratch: Path | None = None
     remover: Sequence[str] | None = None
     handover: socket.socket | None = None
@@ -139,7 +142,7 @@ def _order(command: Command, launch: Launch) -> bytes:
 
 @cache
 def _compiled_warden() -> CodeType:
-    source = Path(__file__).with_name("warden.py").read_bytes()
+    source = WARDEN.read_bytes()
     return compile(source, "warden.py", "exec", dont_inherit=True, optimize=2)
 
 
@@ -155,7 +158,7 @@ class _Running:
         self.selector = stack.enter_context(selectors.DefaultSelector())
         self.channel, theirs = socket.socketpair()
         stack.enter_context(self.channel)
-        script = [sys.executable, "-I", "-S", "-c", WARDEN, str(theirs.fileno())]
+        script = [sys.executable, "-I", "-S", "-c", BOOTSTRAP, str(theirs.fileno())]
         with theirs:
             self.process = subprocess.Popen(
                 [*launch.wrapper, *script],
