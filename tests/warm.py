@@ -64,6 +64,7 @@ def _server():
     with theirs:
         # It ends when our end of the socket closes, and is no child for a test to come across.
         subprocess.run([sys.executable, "-P", __file__], stdin=theirs, check=True)
+    atexit.register(mine.close)
     return mine
 
 
