@@ -30,7 +30,7 @@ def laid_out(table: Table) -> list[str]:
         return (_INDENT + "  ".join(padded)).rstrip()
 
     lines = []
-    for shown in _fitting(widths):
+    for shown in _fitting(widths, names=min(2, table.names - headed)):
         lines.append(line(cells[0], shown))
         for name, own in groupby(zip(rows, cells[1:], strict=True), key=lambda each: each[0][0]):
             lines += [*wrapped(name) * headed, *(line(row, shown) for _, row in own)]
@@ -45,12 +45,12 @@ def _short(cell: str) -> str:
     return f"\\{text}" if text.startswith("::") else text
 
 
-def _fitting(widths: Sequence[int]) -> Iterator[list[int]]:
-    """Yield the columns of each table. Every one begins with the first."""
-    shown = [0]
-    for column in range(1, len(widths)):
+def _fitting(widths: Sequence[int], names: int) -> Iterator[list[int]]:
+    """Yield the columns of each table. Every one begins with those that name a row."""
+    shown = [*range(names)]
+    for column in range(names, len(widths)):
         if sum(widths[c] + 2 for c in (*shown, column)) > COLUMNS:
             yield shown
-            shown = [0]
+            shown = [*range(names)]
         shown.append(column)
     yield shown

@@ -110,9 +110,12 @@ def _experiment(summary: Summary, experiment: ExperimentSummary) -> Iterator[lis
 
 
 def _exhibit(shown: Shown) -> list[str]:
-    if shown.form == "table":
-        return [*wrapped(shown.heading), *laid_out(table_of(shown))]
-    return wrapped(f"{shown.heading}: see the report.")
+    if shown.form != "table":
+        return wrapped(f"{shown.heading}: see the report.")
+    table = table_of(shown)
+    # The last column, the count of trials, is not worth a further table of its own.
+    brief = table._replace(header=table.header[:-1], rows=[row[:-1] for row in table.rows])
+    return [*wrapped(shown.heading), *min(laid_out(table), laid_out(brief), key=len)]
 
 
 def _headed(texts: Sequence[str]) -> list[str]:

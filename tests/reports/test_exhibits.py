@@ -100,6 +100,18 @@ def test_a_wide_table_fits_a_terminal_and_loses_no_column():
     assert all(f" {700 + n}" in "".join(lines) for n in range(12))
 
 
+def test_a_table_that_goes_on_below_names_its_rows_again_and_never_for_the_trials_alone():
+    def printed(count):
+        columns = tuple(Column(of="green", header=f"Figure {n}") for n in range(count))
+        wide = Exhibit(name="rounds", title="Wide", by=("case", "arm", "round"), columns=columns)
+        run = build({"agent-bare": [[rounds({"round": 7, "green": 1})]]}, exhibits=[wide])
+        return [line.split() for line in terminal.render(summarize(run)) if "Figure" in line]
+
+    assert [line[:2] for line in printed(9)] == [["Arm", "Round"]] * 2
+    assert "Trials" in printed(5)[0]
+    assert len(printed(6)) == 1 and "Trials" not in printed(6)[0]
+
+
 def test_a_record_keeps_a_bounded_part_of_a_long_text():
     checks = [{"name": "any", "passed": True}]
     verdict = Verdict(checks=checks, **found("x" * 100_000))

@@ -1,14 +1,14 @@
 """Where the marks of a kind's line plots go, in percent of a panel's size."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pytest_agentbench.reports.exhibits import Shown, lines_of, spelled, steps_of
 from pytest_agentbench.reports.html.plots import Tick, position, round_up
 from pytest_agentbench.values.exhibit import Cell, Column
 
-MOST_PANELS = 60
+MOST_PANELS = 200
 _MOST_TICKS = 10
 _STYLES = 6
 """How many colours the style sheet has. Lines past them are dashed."""
@@ -45,7 +45,7 @@ def styles(plot: Shown) -> dict[str, str]:
 
 def panels(plot: Shown) -> list[Panel]:
     """Return a plot's panels, or as many as a page can bear. Its table has every figure."""
-    return [panel for panel, _ in zip(_panels(plot), range(MOST_PANELS), strict=False)]
+    return list(islice(_panels(plot), MOST_PANELS))
 
 
 def _panels(plot: Shown) -> Iterator[Panel]:
