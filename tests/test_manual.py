@@ -76,6 +76,11 @@ def exercism(project):
     (project.outside / "tracks").rename(project.root / "polyglot-benchmark")
 
 
+def history(project):
+    commit_history(project, 1)
+    project.write("CLAUDE.md", "Keep functions short.")
+
+
 def scorecard(project):
     project.write("old/tests/test_a.py", "def test_a():\n    x = 1\n    assert x\n")
     project.write("new/tests/test_a.py", "def test_a():\n    assert 1\n")
@@ -87,7 +92,7 @@ STAGES = {
     "docs/ci.md": ci,
     "docs/export.md": lambda project: notes(project, "a", runs=["RUN"]),
     "docs/html-report.md": lambda project: notes(project, "a", runs=["runs/RUN"]),
-    "docs/import-commits.md": lambda project: commit_history(project, 1),
+    "docs/import-commits.md": history,
     "docs/import-exercism.md": exercism,
     "docs/import-harbor.md": lambda project: write_task(project.outside / "home/tasks/sea/tides"),
     "docs/kinds/isolation.md": isolation,
