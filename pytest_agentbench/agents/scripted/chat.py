@@ -3,18 +3,18 @@
 import json
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from pytest_agentbench.agents.relay.api import objects, table
 from pytest_agentbench.agents.scripted import responses
 from pytest_agentbench.agents.scripted.chat_rules import ChatChecks
+from pytest_agentbench.agents.scripted.model import ScriptedModel
 from pytest_agentbench.agents.scripted.responses import ResponsesRequest
 from pytest_agentbench.agents.scripted.responses_rules import ResponsesChecks
-from pytest_agentbench.agents.scripted.rules import RuleBroken
-from pytest_agentbench.agents.scripted.script import Drop, Move, Reply, Status, StreamError, cached
-from pytest_agentbench.agents.scripted.server import Response, ScriptedServer, json_response
+from pytest_agentbench.agents.scripted.script import Drop, Move, Reply, Status, StreamError
+from pytest_agentbench.agents.scripted.server import Response, json_response
 
 FINISH_REASONS = {"max_tokens": "length", "max_output_tokens": "length", "refusal": "stop"}
 Json = dict[str, Any]
@@ -49,41 +49,24 @@ class OpenAiRequest(ResponsesRequest):
         ]
 
 
-class ScriptedOpenAi(ScriptedServer[OpenAiRequest]):
+class ScriptedOpenAi(ScriptedModel[OpenAiRequest]):
     """Chat Completions and the Responses API behind one script, as `ScriptedResponses` takes it."""
 
-    def __init__(
-        self,
-        script: Callable[[OpenAiRequest], Move | Response] | Move,
-        *,
-        strict: bool = True,
-        caching: bool = False,
-    ) -> None:
-        super().__init__(self._play, OpenAiRequest)
-        self._script = script
-        self._strict = strict
-        self._caching = caching
+    request_type = OpenAiRequest
 
     @property
     def url(self) -> str:
         """Its base URL."""
         return f"{super().url}/v1"
 
-    def _play(self, request: OpenAiRequest) -> Response:
+    def _route(self, request: OpenAiRequest) -> Status | None:
         is_known = request.is_chat or request.path.endswith("/v1/responses")
-        if request.method != "POST" or not is_known:
-            return responses.error_response(Status(404, "Not found", "unknown_url"))
-        try:
-            if self._strict:
-                (ChatChecks(request) if request.is_chat else ResponsesChecks(request)).run()
-        except RuleBroken as refusal:
-            self.refused.append(refusal)
-            return responses.error_response(refusal.status)
-        move = self._script(request) if callable(self._script) else self._script
-        if self._caching and isinstance(move, Reply):
-            move = replace(move, usage=cached(move.usage, request.turn))
-        if isinstance(move, Response):
-            return move
+        return None if request.method == "POST" and is_known else responses.UNKNOWN_URL
+
+    def _check(self, request: OpenAiRequest) -> None:
+        (ChatChecks(request) if request.is_chat else ResponsesChecks(request)).run()
+
+    def _encode(self, move: Move, request: OpenAiRequest) -> Response:
         return _answer(move, request) if request.is_chat else responses.answer(move, request)
 
 

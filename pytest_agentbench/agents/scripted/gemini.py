@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
@@ -17,19 +16,16 @@ from pytest_agentbench.agents.scripted.gemini_rules import (
     parts_with,
     thought_signature,
 )
-from pytest_agentbench.agents.scripted.rules import RuleBroken
+from pytest_agentbench.agents.scripted.model import ModelRequest, ScriptedModel
 from pytest_agentbench.agents.scripted.script import (
     Drop,
     Move,
     Reply,
     Status,
     StreamError,
-    cached,
 )
 from pytest_agentbench.agents.scripted.server import (
-    HttpRequest,
     Response,
-    ScriptedServer,
     json_response,
 )
 
@@ -48,7 +44,7 @@ FINISH_REASONS = {None: "STOP", "refusal": "SAFETY", "max_tokens": "MAX_TOKENS"}
 RPC = "type.googleapis.com/google.rpc"
 
 
-class GeminiRequest(HttpRequest):
+class GeminiRequest(ModelRequest):
     """A request to generate content."""
 
     @cached_property
@@ -103,44 +99,29 @@ class GeminiRequest(HttpRequest):
         return list(self.fields.get("contents") or ())
 
 
-class ScriptedGemini(ScriptedServer[GeminiRequest]):
+class ScriptedGemini(ScriptedModel[GeminiRequest]):
     """A Gemini API whose model is a script: `with ScriptedGemini(script) as model: ...`.
 
-    The script may be one move, or return a raw `Response`. A `stop_reason` is `refusal`,
-    `max_tokens`, or one of the API's own finish reasons.
-
-    A request that the real API would refuse gets that refusal and never reaches the script,
-    unless `strict` is false. With `caching`, most input tokens of later turns are cache reads.
-    This API reports no cache writes, so they count as input.
+    A `stop_reason` is `refusal`, `max_tokens`, or one of the API's own finish reasons. This API
+    reports no cache writes, so with `caching` they count as input.
     """
 
-    def __init__(
-        self,
-        script: Callable[[GeminiRequest], Move | Response] | Move,
-        *,
-        strict: bool = True,
-        caching: bool = False,
-    ) -> None:
-        super().__init__(self._play, GeminiRequest)
-        self._script = script
-        self._strict = strict
-        self._caching = caching
+    request_type = GeminiRequest
 
-    def _play(self, request: GeminiRequest) -> Response:
-        if request.method != "POST" or not request.model:
-            return _error(Status(404, "Not found"))
+    def _route(self, request: GeminiRequest) -> Status | None:
+        return None if request.method == "POST" and request.model else Status(404, "Not found")
+
+    def _check(self, request: GeminiRequest) -> None:
+        if not request.path.endswith(":countTokens"):
+            GeminiChecks(request.model, request.fields).run()
+
+    def _encode(self, move: Move, request: GeminiRequest) -> Response:
+        return _answer(move, request)
+
+    def _reply(self, request: GeminiRequest) -> Response:
         if request.path.endswith(":countTokens"):
             return json_response({"totalTokens": len(request.body) // 4})
-        try:
-            if self._strict:
-                GeminiChecks(request.model, request.fields).run()
-        except RuleBroken as refusal:
-            self.refused.append(refusal)
-            return _error(refusal.status)
-        move = self._script(request) if callable(self._script) else self._script
-        if self._caching and isinstance(move, Reply):
-            move = replace(move, usage=cached(move.usage, request.turn))
-        return move if isinstance(move, Response) else _answer(move, request)
+        return super()._reply(request)
 
 
 def _answer(move: Move, request: GeminiRequest) -> Response:

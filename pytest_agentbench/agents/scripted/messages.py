@@ -2,14 +2,14 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pytest_agentbench.agents.models import rules_for
 from pytest_agentbench.agents.relay.api import table
 from pytest_agentbench.agents.scripted.messages_rules import MessagesChecks, breakpoints
-from pytest_agentbench.agents.scripted.rules import RuleBroken
+from pytest_agentbench.agents.scripted.model import ModelRequest, ScriptedModel
 from pytest_agentbench.agents.scripted.script import (
     Drop,
     Move,
@@ -19,9 +19,7 @@ from pytest_agentbench.agents.scripted.script import (
     cached,
 )
 from pytest_agentbench.agents.scripted.server import (
-    HttpRequest,
     Response,
-    ScriptedServer,
     event_response,
     json_response,
 )
@@ -50,7 +48,7 @@ class ToolResult:
     failed: bool
 
 
-class MessagesRequest(HttpRequest):
+class MessagesRequest(ModelRequest):
     """A request for a message."""
 
     @property
@@ -93,53 +91,35 @@ class MessagesRequest(HttpRequest):
         return [each["content"] for each in self.json.get("messages", ()) if each["role"] == role]
 
 
-class ScriptedMessages(ScriptedServer[MessagesRequest]):
+class ScriptedMessages(ScriptedModel[MessagesRequest]):
     """A Messages API whose model is a script: `with ScriptedMessages(script) as model: ...`.
 
-    The script may be one move, for a model that always makes it. It may also return a raw
-    `Response`, for what no well-formed API would send.
-
-    A request that the real API would refuse gets that refusal and never reaches the script,
-    unless `strict` is false. With `caching`, a request that asks for caching has most of its
-    input tokens reported as cache writes and reads.
+    `caching` applies only to a request that asks for it.
     """
 
-    def __init__(
-        self,
-        script: Callable[[MessagesRequest], Move | Response] | Move,
-        *,
-        strict: bool = True,
-        caching: bool = False,
-    ) -> None:
-        super().__init__(self._play, MessagesRequest)
-        self._script = script
-        self._strict = strict
-        self._caching = caching
+    request_type = MessagesRequest
 
-    def _play(self, request: MessagesRequest) -> Response:
-        counts = request.path.endswith("/v1/messages/count_tokens")
-        if request.method != "POST" or not (counts or request.path.endswith("/v1/messages")):
-            return _error(Status(404, "Not found"))
-        try:
-            if self._strict:
-                MessagesChecks(request).run()
-        except RuleBroken as refusal:
-            self.refused.append(refusal)
-            return _error(refusal.status)
-        if counts:
+    def _route(self, request: MessagesRequest) -> Status | None:
+        is_known = request.path.endswith(("/v1/messages", "/v1/messages/count_tokens"))
+        return None if request.method == "POST" and is_known else Status(404, "Not found")
+
+    def _check(self, request: MessagesRequest) -> None:
+        MessagesChecks(request).run()
+
+    def _encode(self, move: Move, request: MessagesRequest) -> Response:
+        return _response(move, request)
+
+    def _reply(self, request: MessagesRequest) -> Response:
+        if request.path.endswith("/count_tokens"):
             return json_response({"input_tokens": len(request.body) // 4})
-        move = self._script(request) if callable(self._script) else self._script
-        if self._caching and isinstance(move, Reply):
-            move = _with_cache(move, request)
-        return move if isinstance(move, Response) else _response(move, request)
+        return super()._reply(request)
 
-
-def _with_cache(reply: Reply, request: MessagesRequest) -> Reply:
-    marks = breakpoints(request.json)
-    if not marks or (usage := cached(reply.usage, request.turn)) == reply.usage:
-        return reply
-    long_lived = usage.cache_write_tokens if marks[-1].get("ttl") == "1h" else 0
-    return replace(reply, usage=usage, cache_write_1h_tokens=long_lived)
+    def _with_cache(self, reply: Reply, request: MessagesRequest) -> Reply:
+        marks = breakpoints(request.json)
+        if not marks or (usage := cached(reply.usage, request.turn)) == reply.usage:
+            return reply
+        long_lived = usage.cache_write_tokens if marks[-1].get("ttl") == "1h" else 0
+        return replace(reply, usage=usage, cache_write_1h_tokens=long_lived)
 
 
 def _response(move: Move, request: MessagesRequest) -> Response:

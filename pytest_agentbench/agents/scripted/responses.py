@@ -3,18 +3,18 @@
 import json
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from pytest_agentbench.agents.models import rules_for
 from pytest_agentbench.agents.relay.api import table
+from pytest_agentbench.agents.scripted.model import ModelRequest, ScriptedModel
 from pytest_agentbench.agents.scripted.responses_rules import (
     CALLS,
     ResponsesChecks,
     encrypted_reasoning,
 )
-from pytest_agentbench.agents.scripted.rules import RuleBroken
 from pytest_agentbench.agents.scripted.script import (
     Call,
     Drop,
@@ -22,21 +22,19 @@ from pytest_agentbench.agents.scripted.script import (
     Reply,
     Status,
     StreamError,
-    cached,
 )
 from pytest_agentbench.agents.scripted.server import (
-    HttpRequest,
     Response,
-    ScriptedServer,
     event_response,
     json_response,
 )
 
 ERROR_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
+UNKNOWN_URL = Status(404, "Not found", "unknown_url")
 Item = dict[str, Any]
 
 
-class ResponsesRequest(HttpRequest):
+class ResponsesRequest(ModelRequest):
     """A request for a response."""
 
     @property
@@ -90,47 +88,29 @@ class ResponsesRequest(HttpRequest):
         return [item for item in self._items if item.get("role") in roles and "content" in item]
 
 
-class ScriptedResponses(ScriptedServer[ResponsesRequest]):
+class ScriptedResponses(ScriptedModel[ResponsesRequest]):
     """A Responses API whose model is a script: `with ScriptedResponses(script) as model: ...`.
 
-    The script may be one move, or return a raw `Response`. A call to a tool that takes free text
-    has that text as its input. A `stop_reason` is `refusal`, or why the response is incomplete.
-
-    A request that the real API would refuse gets that refusal and never reaches the script,
-    unless `strict` is false. With `caching`, most input tokens are reported as cache writes and
-    reads.
+    A call to a tool that takes free text has that text as its input. A `stop_reason` is
+    `refusal`, or why the response is incomplete.
     """
 
-    def __init__(
-        self,
-        script: Callable[[ResponsesRequest], Move | Response] | Move,
-        *,
-        strict: bool = True,
-        caching: bool = False,
-    ) -> None:
-        super().__init__(self._play, ResponsesRequest)
-        self._script = script
-        self._strict = strict
-        self._caching = caching
+    request_type = ResponsesRequest
 
     @property
     def url(self) -> str:
         """Its base URL."""
         return f"{super().url}/v1"
 
-    def _play(self, request: ResponsesRequest) -> Response:
-        if request.method != "POST" or not request.path.endswith("/v1/responses"):
-            return error_response(Status(404, "Not found", "unknown_url"))
-        try:
-            if self._strict:
-                ResponsesChecks(request).run()
-        except RuleBroken as refusal:
-            self.refused.append(refusal)
-            return error_response(refusal.status)
-        move = self._script(request) if callable(self._script) else self._script
-        if self._caching and isinstance(move, Reply):
-            move = replace(move, usage=cached(move.usage, request.turn))
-        return move if isinstance(move, Response) else answer(move, request)
+    def _route(self, request: ResponsesRequest) -> Status | None:
+        is_known = request.path.endswith("/v1/responses")
+        return None if request.method == "POST" and is_known else UNKNOWN_URL
+
+    def _check(self, request: ResponsesRequest) -> None:
+        ResponsesChecks(request).run()
+
+    def _encode(self, move: Move, request: ResponsesRequest) -> Response:
+        return answer(move, request)
 
 
 def answer(move: Move, request: ResponsesRequest) -> Response:
