@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pytest_agentbench.agents.acp.presets import merged
+from pytest_agentbench.agents.acp.presets import PLACEHOLDERS, merged
 from pytest_agentbench.agents.acp.streams import Talk, talking
 from pytest_agentbench.agents.clients import program
 from pytest_agentbench.agents.clients.home import install_skills_in, write_in_home
@@ -19,7 +19,7 @@ from pytest_agentbench.values.arm import McpServer
 if TYPE_CHECKING:
     from pytest_agentbench.agents.relay.relay import Relay
 
-_PLACEHOLDER = re.compile(r"\{(url|key|model|effort|home)\}")
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
 
 
 def launch(assignment: Assignment, client: AcpClient, relay: "Relay", talk: Talk) -> Finished:

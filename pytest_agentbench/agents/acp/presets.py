@@ -1,7 +1,9 @@
 """The clients that we ship, and completing what a user wrote with one of them."""
 
+import re
 import tomllib
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from itertools import permutations
@@ -10,6 +12,7 @@ from typing import Any
 from pytest_agentbench.errors import BadInput, nearest
 from pytest_agentbench.values.acp import AcpClient
 
+PLACEHOLDERS = ("url", "key", "model", "effort", "home")
 _NEEDED_IN = {"shell": ("tool", "exit_status"), "skills": ("folder", "tool"), "effort": ("values",)}
 
 
@@ -46,6 +49,7 @@ def completed(written: AcpClient | None, where: str) -> AcpClient:
     for path, other in permutations(client.files, 2):
         if other.startswith(f"{path}/"):
             raise BadInput(f"{where}.files: {path} cannot be a file and the folder of {other}.")
+    _refuse_mistyped_placeholders(client, where)
     started = client.model_dump_json(include={"command", "env", "files"})
     for name, meaning in (("url", "the relay's address"), ("key", "the relay's token")):
         if f"{{{name}}}" not in started:
@@ -54,6 +58,17 @@ def completed(written: AcpClient | None, where: str) -> AcpClient:
                 f"Put {{{name}}} in its `env`, `files` or `command`."
             )
     return client
+
+
+def _refuse_mistyped_placeholders(client: AcpClient, where: str) -> None:
+    """Other words in braces pass, since the client may have placeholders of its own."""
+    for key in ("command", "env", "files", "effort"):
+        for name in re.findall(r"(?<![${])\{(\w+)\}", client.model_dump_json(include={key})):
+            meant = get_close_matches(name.lower(), PLACEHOLDERS, n=1, cutoff=0.75)
+            if meant and name not in PLACEHOLDERS:
+                raise BadInput(
+                    f"{where}.{key}: nothing fills in {{{name}}}. Did you mean {{{meant[0]}}}?"
+                )
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

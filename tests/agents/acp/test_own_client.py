@@ -181,6 +181,11 @@ def test_one_key_of_a_presets_inner_table_can_be_changed():
         ({"shell": {"tool": "sh"}}, "client.shell.exit_status: a client needs this"),
         ({"skills": {"tool": "load"}}, "client.skills.folder: a client needs this"),
         ({"effort": {"args": ["-e"]}}, "client.effort.values: a client needs this"),
+        (
+            {"files": {"a": "{modle}"}},
+            "client.files: nothing fills in {modle}. Did you mean {model}",
+        ),
+        ({"command": ["toy", "{HOME}", "${HOME}"]}, "client.command: nothing fills in {HOME}"),
         ({"command": [""]}, "client.command: a client needs this"),
         ({"files": {"a/b": "", "a": ""}}, "client.files: a cannot be a file and the folder of a/b"),
     ],
