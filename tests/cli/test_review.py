@@ -11,7 +11,7 @@ from tests.importers.commits.repositories import TAP_OPTIONS, Repository
 from tests.project import KEY, words
 
 FAIR = "A total of 1.999 is charged as 1.99, and should be charged as 2."
-LEAKY = "Use round instead of int when the total of a cart is computed."
+LEAKY = "A total of 1.999 should be 2, so use round instead of int."
 REWRITTEN = Reply(f"Here it is.\n<new-instruction>\n{FAIR}\n</new-instruction>")
 
 
@@ -50,7 +50,7 @@ def test_imported_flags_are_tags_that_select_and_review_reads_the_commits(projec
     chosen = project.pytest("cases/cart", "--arms=null", "-m", "not flagged", "--co", "-q")
     assert "there-should-be" in words(chosen) and "add-a" not in words(chosen)
     shown = review("--flagged", typed="q\n").output
-    for part in ("1 of 1", "| Add a", "| +test -f a.c", "| +a\n", "vague: It has 1 different word"):
+    for part in ("1 of 1", "| Add a", "| +test -f a.c", "| +a\n", "vague: It has only 1 different"):
         assert part in shown
 
 

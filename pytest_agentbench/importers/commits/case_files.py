@@ -11,7 +11,7 @@ import tomlkit
 from pytest_agentbench.importers.commits.clone import Clone
 from pytest_agentbench.importers.commits.flags import FLAGGED, flags_of, tags_for
 from pytest_agentbench.importers.commits.history import Change
-from pytest_agentbench.importers.commits.instruction import without_links
+from pytest_agentbench.importers.commits.links import without_links
 from pytest_agentbench.importers.commits.screening import Draft
 from pytest_agentbench.kinds.task.case import INSTRUCTION_FILE
 from pytest_agentbench.store.atomic import write_atomically

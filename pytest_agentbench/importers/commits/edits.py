@@ -11,7 +11,7 @@ from pytest_agentbench.importers.commits.clone import Clone
 from pytest_agentbench.importers.commits.declarations import prose_lines
 from pytest_agentbench.importers.commits.history import Change
 from pytest_agentbench.importers.commits.roles import Role, role_of
-from pytest_agentbench.importers.commits.source import Source, source_of
+from pytest_agentbench.importers.commits.source import Source, source_of, squeezed
 from pytest_agentbench.values.value import digest_of
 
 _WIRING = re.compile(r"(import|from \S+ import|use|pub use|mod|pub mod|package|__all__)\b|#|//")
@@ -62,8 +62,22 @@ class Edit:
     @cached_property
     def old_code(self) -> list[str]:
         """The same for the lines that were removed or changed."""
-        old_lines = self._lines(rb"-(\d+)(?:,(\d+))? \S+")
-        return _picked(self.old_source.bare, old_lines) if self.is_program and old_lines else []
+        return _picked(self.old_source.bare, self._old_lines) if self.is_program else []
+
+    @property
+    def fresh_code(self) -> list[str]:
+        """The lines of `new_code` that are not blank, and not just moved or indented."""
+        return _only_in(self.new_code, self.old_code)
+
+    @property
+    def lost_code(self) -> list[str]:
+        """The same for `old_code`."""
+        return _only_in(self.old_code, self.new_code)
+
+    @property
+    def removed(self) -> list[str]:
+        """The lines that were removed or changed, without comments."""
+        return _picked(self.old_source.code, self._old_lines)
 
     @property
     def written(self) -> str:
@@ -89,6 +103,10 @@ class Edit:
     def patch(self) -> bytes:
         """Its diff, without context."""
         return self.clone.diff("-U0", self.change.start, self.change.reference, "--", self.path)
+
+    @cached_property
+    def _old_lines(self) -> frozenset[int]:
+        return self._lines(rb"-(\d+)(?:,(\d+))? \S+")
 
     def _lines(self, hunk: bytes) -> frozenset[int]:
         hunks = re.findall(rb"(?m)^@@ " + hunk + rb" @@", self.patch)
@@ -129,7 +147,7 @@ class Edits:
     def changes_program(self) -> bool:
         """Whether more than comments, layout, data and settings are changed."""
         programs = (each for each in self.code if each.is_program)
-        return any(_squeezed(each.source) != _squeezed(each.old_source) for each in programs)
+        return any(_unformatted(each.source) != _unformatted(each.old_source) for each in programs)
 
     @property
     def fingerprint(self) -> str:
@@ -159,9 +177,14 @@ def names_in(texts: Iterable[str]) -> set[str]:
     return {name for text in texts for name in re.findall(r"[\w$]+", text)}
 
 
-def _squeezed(source: Source) -> str:
-    """Return code without what a formatter changes."""
-    return re.sub(r"""[\s"';]|,(?=\s*[)\]}])""", "", "".join(source.code))
+def _unformatted(source: Source) -> str:
+    # A formatter may also put the keys of an object in quotes.
+    return squeezed("".join(source.code)).replace('"', "")
+
+
+def _only_in(lines: list[str], others: list[str]) -> list[str]:
+    known = {line.strip() for line in others}
+    return [line for line in lines if re.search(r"\w", line) and line.strip() not in known]
 
 
 def _picked(lines: list[str], indexes: frozenset[int]) -> list[str]:

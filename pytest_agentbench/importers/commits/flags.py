@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pytest_agentbench.importers.commits.doubts import doubts
 from pytest_agentbench.importers.commits.edits import Edits
 from pytest_agentbench.importers.commits.leaks import leaks
 from pytest_agentbench.importers.commits.omissions import omissions, vagueness
 
 FLAGGED = "flagged"
 """The tag of a case with any flag. It also has the tag of each kind that it has."""
-_FINDERS = {"unstated": omissions, "vague": vagueness, "leak": leaks}
+_FINDERS = {"unstated": omissions, "vague": vagueness, "leak": leaks, "doubtful": doubts}
 KINDS = tuple(_FINDERS)
 FLAG_TAGS = (FLAGGED, *KINDS)
 

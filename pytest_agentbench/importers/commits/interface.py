@@ -56,6 +56,8 @@ def interface_of(edits: Edits) -> Interface:
                     private.add(f"parameters of {each.name}")
             elif is_private(module) and not old and _taken_from(module, each, written):
                 private.add(f"{module}.{each.name}")
+            elif edit.path.endswith(".go") and each.owner[:1].islower() and each.owner not in used:
+                continue
             elif _is_used(each, old, used, written):
                 private |= set(filter(is_private, used & _new_parameters(each, old)))
                 wanted.append(replace(each, doc=_new_paragraphs(each.doc, old.doc if old else "")))

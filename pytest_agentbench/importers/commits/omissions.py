@@ -3,31 +3,37 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import PurePosixPath
 
+from pytest_agentbench.importers.commits.assertions.literals import values_in
 from pytest_agentbench.importers.commits.edits import Edits, names_in
-from pytest_agentbench.importers.commits.instruction import FRAME
+from pytest_agentbench.importers.commits.expectations import (
+    changed_expectations,
+    new_inputs,
+    novel_expectations,
+)
+from pytest_agentbench.importers.commits.frame import description, is_brief, prose
 from pytest_agentbench.importers.commits.interface import interface_of
 from pytest_agentbench.importers.commits.roles import role_of
-from pytest_agentbench.importers.commits.titles import is_title
 from pytest_agentbench.importers.commits.wording import expected_errors, repeated_texts, spaced
 from pytest_agentbench.text.strings import counted
 
 MAX_SHOWN = 8
 MAX_LOOKUPS = 30
-LEAST_WORDS = 8
+LEAST_WORDS = 5
 ENOUGH_WORDS = 100
-LINES_PER_WORD = 1
-"""How many new lines of code one word of an instruction can call for."""
-MAX_ROWS = 4
-MAX_STEPS = 3
-_ROW = re.compile(r"(pytest\.param)?[(\[{]?[^()=]*[)\]}]?,")
-_CHORE = re.compile(r"(?i)(refactor\w*|chores?|style|build|ci|lint|clean ?up|simplify|rewrite)\b")
+"""For a change of any size."""
+MAX_BRANCHES = 4
+MAX_LINES = 20
+MAX_ROWS = 2
+_BRANCH = re.compile(r"\b(if|elif|case|except|catch|or|and)\b|&&|\|\|")
+_CHORE = re.compile(
+    r"(?i)(refactor\w*|chores?|style|build|ci|lint|clean ?up|simplify|rewrite|perf)\b"
+)
 _REVERTS = re.compile(r"(?im)^(\S+: )?(this )?(partial(ly)? )?revert(s|ed)?\b")
 _SPY = re.compile(
     r"\b(?:mock\.patch|mocker\.\w+|patch\.object|(?<!\.)patch(?=\()|assert_(?:called|any_call|has_calls)\w*"
-    r"|call_args\w*|(?:jest|vi)\.mock)\b"
+    r"|monkeypatch\.setattr|call_args\w*|(?:jest|vi)\.mock)\b"
 )
 _MEMBER = re.compile(r"(?<!\.)\.([A-Za-z_$][\w$]*)|[({,]\s*([A-Za-z_$][\w$]*)\s*(?::|=(?![=>]))")
 
@@ -44,6 +50,14 @@ def omissions(instruction: str, edits: Edits) -> Iterator[str]:
     ]
     if texts:
         yield f"The tests expect strings that it does not give: {listed(texts)}."
+    changed = (
+        new
+        for old, new in changed_expectations(edits)
+        if any(each not in instruction for each in values_in(new) - values_in(old))
+    )
+    novel = novel_expectations(edits, "\n".join([instruction, *texts]))
+    if values := [*changed, *(each.text for each in novel)]:
+        yield f"The tests expect values that it does not give: {listed([*dict.fromkeys(values)])}."
     if edits.tests and not any(each.is_program or each.is_snapshot for each in edits.tests):
         yield f"The tests change only in data: {listed([each.path for each in edits.tests])}."
     if spies := _spies(edits):
@@ -54,22 +68,22 @@ def omissions(instruction: str, edits: Edits) -> Iterator[str]:
 
 def vagueness(instruction: str, edits: Edits) -> Iterator[str]:
     """Yield the signs that an instruction says less than its tests ask."""
-    prose = re.sub(r"(?m)https?://\S+|^(fix|feat|perf)\b(?=[(:!])", "", _prose(instruction, edits))
+    said = re.sub(r"(?m)https?://\S+|^(fix|feat|perf)\b(?=[(:!])", "", _prose(instruction, edits))
     # A changelog often repeats the subject, and titles repeat each other.
-    words = len(set(re.findall(r"[^\W\d_]{2,}[\w'-]*(?:\.\w+)*", prose.lower())))
-    lines = sum(bool(re.search(r"\w", line)) for each in edits.code for line in each.new_code)
-    if words < max(LEAST_WORDS, min(lines / LINES_PER_WORD, ENOUGH_WORDS)):
-        yield f"It has {counted(words, 'different word')} for {counted(lines, 'new line')} of code."
-    if edits.tests and _CHORE.match(instruction):
+    words = len(set(re.findall(r"[^\W\d_]{2,}[\w'-]*(?:\.\w+)*", said.lower())))
+    if words < LEAST_WORDS:
+        yield f"It has only {counted(words, 'different word')}."
+    is_summary = is_brief(instruction, ENOUGH_WORDS)
+    if is_summary and (size := _size(edits)):
+        yield f"It is brief, but the reference {size}."
+    if edits.tests and _CHORE.match(description(instruction)):
         yield "It calls the change a chore or a refactoring, but tests change with it."
-    if _REVERTS.search(prose):
+    if _REVERTS.search(said):
         yield "It asks to revert earlier work, which the agent cannot see."
-    if (steps := _steps(instruction)) > MAX_STEPS:
-        yield f"It lists {steps:,} steps of the work, and does not describe the result."
-    if bare := _undescribed(prose, edits):
+    if bare := _undescribed(said, edits):
         yield f"It does not say what these new names are for: {listed(bare)}."
-    if len(rows := _unstated_rows(instruction, edits)) > MAX_ROWS:
-        yield f"The tests list {len(rows):,} examples that it does not give: {listed(rows)}."
+    if is_summary and len(rows := [e.inputs for e in new_inputs(edits, instruction)]) > MAX_ROWS:
+        yield f"The tests try {len(rows):,} inputs that it does not give: {listed(rows)}."
 
 
 def _prose(instruction: str, edits: Edits) -> str:
@@ -78,18 +92,16 @@ def _prose(instruction: str, edits: Edits) -> str:
     given = (text for each in declared for text in (each.signature, each.within))
     stubs = {line.strip(" .") for text in given for line in text.split("\n")}
     lines = (line for line in instruction.split("\n") if line.strip(" .") not in stubs)
-    return "\n".join(line for line in lines if not FRAME.fullmatch(line))
+    return re.sub(r"(?m)^- `(test_|Test)\w+`$", "", prose("\n".join(lines)))
 
 
-def _steps(instruction: str) -> int:
-    """Count the subjects of commits, if they are all that the author says."""
-    paragraphs = instruction.strip().split("\n\n")
-    if any(
-        each.startswith(("The changelog will", "The documentation will")) for each in paragraphs
-    ):
-        return 0
-    message = takewhile(lambda each: not FRAME.fullmatch(each), paragraphs)
-    return sum("\n" not in each and len(each) <= 72 and each[-1:] not in ".:" for each in message)
+def _size(edits: Edits) -> str:
+    """Say how a change is too large for a summary to cover it, if it is."""
+    new = [line for each in edits.code for line in each.fresh_code]
+    if (branches := len(_BRANCH.findall("\n".join(new)))) > MAX_BRANCHES:
+        return f"has {branches:,} new conditions"
+    lines = max(len(new), sum(len(each.lost_code) for each in edits.code))
+    return f"changes {lines:,} lines of code" if lines > MAX_LINES else ""
 
 
 def _spies(edits: Edits) -> list[str]:
@@ -101,10 +113,10 @@ def _spies(edits: Edits) -> list[str]:
     return sorted(gained - lost)
 
 
-def _undescribed(prose: str, edits: Edits) -> list[str]:
+def _undescribed(text: str, edits: Edits) -> list[str]:
     """Return the new names that the tests use, of which there is a signature and nothing more."""
     new = [each for found in interface_of(edits).new.values() for each in found]
-    said = set(_parts(prose))
+    said = set(_parts(text))
     told = {each.name for each in new if each.doc}
     owners = {each.owner for each in new}
     names = {each.name for each in new if not told & {each.name, each.owner}} - owners
@@ -119,21 +131,6 @@ def _undescribed(prose: str, edits: Edits) -> list[str]:
 
 def _parts(text: str) -> list[str]:
     return [each.lower().rstrip("s") for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)]
-
-
-def _unstated_rows(instruction: str, edits: Edits) -> list[str]:
-    """Return a new string of each row that a table of test data gains. They are its edge cases."""
-    rows = {}
-    for edit in (each for each in edits.tests if each.is_program):
-        old = {each.text for each in edit.old_source.strings}
-        for string in edit.source.strings:
-            line = string.lines[0]
-            is_row = line in edit.new_lines and _ROW.fullmatch(edit.source.bare[line].strip())
-            is_known = string.text in old or string.text in instruction or is_title(string)
-            # Prose is a label or a message, and no input.
-            if is_row and not is_known and string.text.count(" ") < 2:
-                rows[edit.path, line] = string.text
-    return list(dict.fromkeys(rows.values()))
 
 
 def listed(items: list[str]) -> str:

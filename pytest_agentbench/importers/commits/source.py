@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 GAP = "{…}"
 """Stands for a value that is filled into a string."""
 
-_PLACEHOLDER = re.compile(r"\{\w*(![rs]|:\?)?\}|%(\(\w+\))?[+#]?[dqrsvwT]")
+# A number in braces after a class or a group is a regular expression's count.
+_PLACEHOLDER = re.compile(r"(?!(?<=[)\]dw])\{\d+\})\{\w*(![rs]|:\?)?\}|%(\(\w+\))?[+#]?[dqrsvwT]")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _C_LIKE = re.compile(rb'//.*|/\*(?s:.*?)\*/|"((?:[^"\\\n]|\\(?s:.))*)"')
 
@@ -33,7 +34,7 @@ class Literal:
     """The code that leads up to it, on one line."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """A file in three forms. Each list has as many lines as the file."""
 
@@ -73,6 +74,11 @@ def source_of(path: str, text: str) -> Source:
             strings.append(Literal(_PLACEHOLDER.sub(GAP, value), lines, lead))
     code_lines, bare_lines = (each.decode(errors="replace").split("\n") for each in (code, bare))
     return Source(code_lines, bare_lines, strings)
+
+
+def squeezed(code: str) -> str:
+    """Return code without what a formatter changes."""
+    return re.sub(r"[\s;]|,(?=\s*[)\]}])", "", code).replace("'", '"')
 
 
 @lru_cache(maxsize=32)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from pytest_agentbench.importers.commits.assertions.openings import is_title
 from pytest_agentbench.importers.commits.edits import Edit, Edits
 from pytest_agentbench.importers.commits.source import GAP as GAP
-from pytest_agentbench.importers.commits.titles import is_title
 
 MAX_TEXTS = 12
 MAX_LENGTH = 300
@@ -23,14 +23,29 @@ def expected_texts(edits: Edits) -> list[str]:
     return [text for text in repeated_texts(edits) if len(text) <= MAX_LENGTH][:MAX_TEXTS]
 
 
+def instance_of(text: str, edits: Edits) -> list[str]:
+    """Return a string of the new tests that shows how a text's gaps are filled, if one does."""
+    if GAP not in text:
+        return []
+    words = _WORD.findall(text)
+    strings = (each for edit in edits.tests for each in _new_strings(edit))
+    filled = [e for e in strings if len(e) <= MAX_LENGTH and e not in text and GAP not in e]
+    shared = {each: sum(map(len, _phrases(words, _WORD.findall(each)))) for each in filled}
+    return sorted(filter(shared.get, shared), key=lambda each: -shared[each])[:1]
+
+
 def repeated_texts(edits: Edits) -> dict[str, list[str]]:
     """Return each new string of the code with those of its phrases that the new tests repeat."""
     texts = {text for edit in edits.tests for text in _new_strings(edit)}
     tests = [_WORD.findall(text) for text in sorted(texts)]
     spelt = {" ".join(words) for words in tests}
     old = spaced(" ".join(edit.before for edit in edits.code))
+    # A string that names a function which the code calls only asks whether a library has it.
+    called = {name for e in edits.code for name in re.findall(r"\.(\w+)\(", "".join(e.new_code))}
     found = {}
     for text in dict.fromkeys(text for edit in edits.code for text in _new_strings(edit)):
+        if text in called and re.search("[a-z][A-Z_]", text):
+            continue
         words = _WORD.findall(text)
         whole = " ".join(words)
         shared = [whole] if whole in spelt and len(whole) > 2 else []

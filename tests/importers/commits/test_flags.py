@@ -12,9 +12,10 @@ CEIL = {
 
 
 def flags(repo, instruction=None):
+    """Return the flags, but for the weaker signs, which have their own tests."""
     draft = repo.draft()
     found = flags_of(instruction or draft.instruction, draft.edits)
-    return "\n".join(f"{each.kind}: {each.detail}" for each in found)
+    return "\n".join(f"{each.kind}: {each.detail}" for each in found if each.kind != "doubtful")
 
 
 def test_a_message_about_the_fix_is_a_leak_and_one_about_the_symptom_is_not(repo):
@@ -41,7 +42,7 @@ def test_a_message_about_the_fix_is_a_leak_and_one_about_the_symptom_is_not(repo
 def test_a_leak_gets_its_tags(repo, tmp_path, before, after, message):
     repo.commit("Before", {"cart.py": before})
     repo.commit(message, {"cart.py": after, TEST: "cart.total(1)"})
-    assert fields_of(repo.draft(), repo.clone, tmp_path)["tags"] == ["flagged", "leak"]
+    assert fields_of(repo.draft(), repo.clone, tmp_path)["tags"][:2] == ["flagged", "leak"]
     (tmp_path / "instruction.md").write_text(SYMPTOM)
     assert "tags" not in fields_of(repo.draft(), repo.clone, tmp_path)
 
@@ -102,31 +103,53 @@ def test_an_option_that_nothing_declares_is_flagged_unless_the_start_has_it(repo
 
 def test_a_few_words_are_vague(repo):
     repo.commit("Fix totals. Thanks @someone for the long and very helpful report.", CEIL)
-    assert flags(repo) == "vague: It has 2 different words for 2 new lines of code."
+    assert flags(repo) == "vague: It has only 2 different words."
 
 
-def test_a_table_of_examples_and_a_chore_whose_tests_change_are_vague(repo):
-    rows = "".join(f'    ("1.{n}", 2),\n' for n in range(1, 6))
-    repo.commit(SYMPTOM, {**CEIL, TEST: f"ROWS = [\n{rows}]"})
-    assert flags(repo) == ""  # It gives one of the five.
-    assert flags(repo, f"refactor: {SYMPTOM.replace('1.5', '7.5')}").splitlines() == [
+def test_rows_that_it_lacks_and_a_chore_whose_tests_change_are_vague(repo):
+    rows = "".join(f'    ("1.{n}", 2),\n' for n in range(2, 6))
+    repo.commit(SYMPTOM, {**CEIL, TEST: f"for row in [\n{rows}]: ..."})
+    assert flags(repo) == ""
+    assert flags(repo, f"refactor: {SYMPTOM}").splitlines() == [
         "vague: It calls the change a chore or a refactoring, but tests change with it.",
-        "vague: The tests list 5 examples that it does not give: "
-        "`1.1`, `1.2`, `1.3`, `1.4`, `1.5`.",
+        'vague: The tests try 3 inputs that it does not give: `"1.2", …`, `"1.3", …`, `"1.4", …`.',
     ]
+
+
+def test_values_that_it_lacks_are_unstated(repo):
+    repo.commit("Before", {TEST: "assert fee(a) == 30"})
+    repo.commit(SYMPTOM, {"cart.py": "code = 418", TEST: "assert fee(a) == 45\nassert b == 418"})
+    assert flags(repo) == flags(repo, f"{SYMPTOM} The fee is 45, and the code 418.") == ""
+    assert flags(repo, SYMPTOM) == (
+        "unstated: The tests expect values that it does not give: "
+        "`assert fee(a) == 45`, `assert b == 418`."
+    )
+
+
+def test_what_it_quotes_of_the_tests_is_no_leak_and_no_description(repo):
+    test = (
+        "def test_it():\n    use = math.ceil(x * RATE)  # instead\n    add_a_check(use, the, lock)"
+    )
+    repo.commit("Totals", {**CEIL, TEST: test})
+    assert "math.ceil" in repo.draft().instruction
+    assert flags(repo) == "vague: It has only 1 different word."
 
 
 def test_a_line_to_delete_is_a_leak(repo):
     repo.commit("Before", {"cart.py": "a = 1\nself.sum += int(n)\n"})
-    repo.commit(f"{SYMPTOM}\n\n    self.sum += int(n)", {"cart.py": "a = 1\n", TEST: "x"})
-    assert flags(repo) == "leak: It quotes the reference's code: `self.sum += int(n)`."
+    said = f"{SYMPTOM}\n\n    self.sum += int(n)"
+    repo.commit(said, {"cart.py": "a = 1\n", TEST: "x"})
+    assert flags(repo) == ""  # The body is left out.
+    assert flags(repo, said) == "leak: It quotes the reference's code: `self.sum += int(n)`."
 
 
 def test_a_line_to_delete_is_a_leak_though_another_like_it_stays(repo):
     repo.commit("Before", {"cart.py": "self.sum += int(n)\na = 1\nself.sum += int(n)\n"})
     after = {"cart.py": "self.sum += int(n)\na = 1\n", TEST: "x"}
-    repo.commit(f"{SYMPTOM}\n\n    self.sum += int(n)", after)
-    assert flags(repo) == "leak: It quotes the reference's code: `self.sum += int(n)`."
+    said = f"{SYMPTOM}\n\n    self.sum += int(n)"
+    repo.commit(said, after)
+    assert flags(repo) == ""  # The body is left out.
+    assert flags(repo, said) == "leak: It quotes the reference's code: `self.sum += int(n)`."
 
 
 def test_a_means_to_an_end_is_a_leak_if_it_names_a_part_of_the_fix(repo):
@@ -142,18 +165,23 @@ def test_repeats_links_and_the_names_of_tests_are_no_description(repo):
         "fix: wrong totals\n\nWrong totals https://example.invalid/a/long/way/to/go\n\n"
         "The new tests are named:\n\n- `test_a_half_goes_up`\n"
     )
-    assert flags(repo, said) == "vague: It has 2 different words for 2 new lines of code."
+    assert flags(repo, said) == "vague: It has only 2 different words."
     assert flags(repo, f"{SYMPTOM}\n\nRevert the fast totals.") == (
         "vague: It asks to revert earlier work, which the agent cannot see."
     )
 
 
-def test_each_new_line_of_code_needs_a_word(repo):
-    said = "Totals of large carts are wrong for some customers"
-    for lines, found in (9, ""), (10, "vague: It has 9 different words for 10 new lines of code."):
-        code = "".join(f"v{lines}_{n} = 1\n" for n in range(lines))
-        repo.commit(said, {"cart.py": code, TEST: f"x{lines}"})
-        assert flags(repo) == found
+@pytest.mark.parametrize(
+    ("line", "most", "found"),
+    [("v{} = 1", 20, "changes 21 lines of code"), ("if v{}: f()", 4, "has 5 new conditions")],
+)
+def test_a_large_change_needs_a_long_description(repo, line, most, found):
+    for size, flag in (most, ""), (most + 1, f"vague: It is brief, but the reference {found}."):
+        code = "".join(line.format(f"{size}_{n}") + "\n" for n in range(size))
+        repo.commit(SYMPTOM, {"cart.py": code, TEST: f"x{size}"})
+        assert flags(repo) == flag
+    assert flags(repo, f"{SYMPTOM} " * 7) == ""
+    assert flags(repo, "The changelog will say:\n\n- " + f"{SYMPTOM} " * 7) == flag
 
 
 def test_a_new_name_with_nothing_but_its_signature_is_vague(repo):
@@ -178,15 +206,6 @@ def test_an_order_is_a_leak_if_the_fix_only_moves_lines(repo):
     assert flags(repo, f"{SYMPTOM} Have it call add directly.").startswith("leak: It says how")
     repo.commit(said, CEIL)
     assert flags(repo) == ""
-
-
-def test_a_list_of_steps_is_vague_unless_a_changelog_sums_it_up(repo):
-    repo.commit(SYMPTOM, CEIL)
-    steps = "Fix totals\n\nMove the rate\n\nKeep halves\n\nRefuse negative debts\n\n"
-    assert flags(repo, steps) == (
-        "vague: It lists 4 steps of the work, and does not describe the result."
-    )
-    assert flags(repo, f"{steps}The changelog will say:\n\n- Halves go up.") == ""
 
 
 def test_tests_that_change_only_in_data_are_flagged(repo):

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_agentbench.importers.commits.instruction import without_links
+from pytest_agentbench.importers.commits.links import without_links
 
 TEST = "tests/test_cart.py"
 
@@ -20,7 +20,7 @@ def test_trailers_and_bare_links_go_and_sentences_stay(message, kept):
     assert without_links(message) == kept
 
 
-def test_it_has_the_message_the_new_changelog_entry_and_only_the_signatures_in_use(repo):
+def test_it_has_the_new_changelog_entry_and_only_the_signatures_in_use(repo):
     code = """
         def total(x, *, tax: float = 0.0):
             return x * (1 + tax) + SECRET
@@ -37,7 +37,6 @@ def test_it_has_the_message_the_new_changelog_entry_and_only_the_signatures_in_u
     test = "cart.total(1, tax=0.2)\ncart.Coupon().apply(3)\n"
     repo.commit("Add tax (#9)", {"cart.py": code, "CHANGES.md": changes, TEST: test})
     assert repo.draft().instruction == (
-        "Add tax\n\n"
         "The changelog will say:\n\n"
         "- Totals take a tax.\n\n"
         "Provide these names and parameters:\n\n"
@@ -97,12 +96,27 @@ def test_it_has_what_new_tests_and_new_documentation_say_in_words(repo):
     )
 
 
-def test_the_steps_of_a_pull_request_give_way_to_its_changelog(repo):
-    message = "Round up (#3)\n\n* Call ceil\n\n* Fix typo"
-    repo.commit(message, {"cart.py": "x = 1", TEST: "y"})
-    assert repo.draft().instruction == "Round up\n\nCall ceil\n"
-    repo.commit(message, {"cart.py": "x = 2", TEST: "z", "CHANGES.md": "- Halves go up.\n"})
-    assert repo.draft().instruction == "Round up\n\nThe changelog will say:\n\n- Halves go up.\n"
+def test_a_pull_request_gives_the_reason_of_its_first_commit_and_none_of_its_steps(repo):
+    steps = "Add more tests", "Call ceil\n\nHalves were lost.", "Tidy\n\nIt was long."
+    repo.commit("\n\n* ".join(["Round up (#3)", *steps]), {"cart.py": "x = 1", TEST: "y"})
+    assert repo.draft().instruction == "Round up\n\nHalves were lost.\n"
+
+
+@pytest.mark.parametrize(
+    "cure",
+    [
+        "That was because of the order.",
+        "`_exact` now does the work.",
+        "- Replace the loop.",
+        "We look at the sign first.",
+    ],
+)
+def test_a_body_is_left_out_if_any_of_it_is_about_the_inside(repo, cure):
+    symptom = "Halves are lost\n\nA total of 1.5 is charged as 1."
+    repo.commit(f"{symptom}\n\n## Checklist\n\n- [x] Tests", {"cart.py": "x = 1", TEST: "y"})
+    assert repo.draft().instruction == f"{symptom}\n"
+    repo.commit(f"{symptom}\n\n{cure}", {"cart.py": "x = _exact(2)", TEST: "z"})
+    assert repo.draft().instruction == "Halves are lost\n"
 
 
 def test_an_indented_changelog_gives_only_its_new_entry(repo):
@@ -113,27 +127,45 @@ def test_an_indented_changelog_gives_only_its_new_entry(repo):
     assert repo.draft().instruction.endswith("will say:\n\n- Round up - Halves too\n")
 
 
-def test_it_has_the_names_and_comments_of_new_tests_and_none_of_their_code(repo):
-    old = "def test_an_old_one_stays():\n    # This was here all along.\n    pass\n"
+def test_it_has_the_names_of_new_tests_and_no_docstring_that_explains_the_fix(repo):
+    old = "def test_an_old_one_stays(): ...\n"
     repo.commit("Before", {TEST: old})
     new = (
-        "def test_a_debt_is_rounded_down():\n    # Nobody is charged\n    # for a half.\n"
-        "    assert total(-7.5) == -8\n    # x = total(1) + total(2)\ndef test_total(): ...\n"
+        'def test_a_debt_is_rounded_down():\n    """It failed because of the sign."""\n'
+        "def test_total(): ...\n"
     )
     repo.commit("Round", {"cart.py": "x = 1", TEST: old + new})
     assert repo.draft().instruction == (
-        "Round\n\nThe new tests are named:\n\n- `test_a_debt_is_rounded_down`\n\n"
-        'Comments in the new tests say:\n\n- "Nobody is charged for a half."\n'
+        "Round\n\nThe new tests are named:\n\n- `test_a_debt_is_rounded_down`\n"
+    )
+
+
+def test_a_title_counts_if_it_is_copied_to_a_new_group_and_not_if_it_is_moved(repo):
+    group = "describe('%s', () => {\n  it('%s', f);\n  test.set('Content-Type: a b');\n});\n"
+    repo.commit("Before", {"a.test.js": group % ("bash", "lists all") + group % ("a", "is moved")})
+    new = group % ("bash", "lists all") + group % ("fish", "lists all") + group % ("b", "is moved")
+    repo.commit("Fish", {"cart.py": "x = 1", TEST: "y", "a.test.js": new})
+    assert repo.draft().instruction == "Fish\n\nTests will check this:\n\n- fish: lists all\n"
+
+
+def test_it_has_the_inputs_of_new_rows_and_not_their_answers(repo):
+    test = "@parametrize('x,y', [%s])\ndef test_total(x, y): ...\n"
+    repo.commit("Before", {TEST: test % "(1, 1)"})
+    repo.commit("Round", {"cart.py": "z = 1", TEST: test % "(1, 1), (-7.5, -8), ('', 0)"})
+    assert repo.draft().instruction == (
+        "Round\n\nThe new tests try these inputs, among others:\n\n"
+        "- For `-7.5, …`; `'', …` (test_total)\n"
     )
 
 
 def test_it_says_which_values_the_existing_tests_will_expect(repo):
-    repo.commit("Before", {TEST: "assert total(1.5) == 1\nn = 3\nassert name(a) == 'x'\n"})
-    new = 'assert total(9.5) > 0.25\nassert total(1.5) == 2\nn = 4\nassert name(b) == "x"\n'
-    repo.commit("Round", {"cart.py": "y = 1", TEST: new})
+    test = "assert total(1.5) == [\n  %s,\n]\nn = %s\nassert name(%s) == %s\nassert hint() == %s\n"
+    repo.commit("Before", {TEST: test % (1, 3, "a", "'x'", '"Try -a"')})
+    repo.commit("Round", {"cart.py": "y = 1", TEST: test % (2, 4, "b", '"x"', "\"Try '-a'\"")})
     assert repo.draft().instruction == (
         "Round\n\nExisting tests will change:\n\n"
-        "- `assert total(1.5) == 1` becomes `assert total(1.5) == 2`\n"
+        "- `assert total(1.5) == [1]` becomes `assert total(1.5) == [2]`\n"
+        """- `assert hint() == "Try -a"` becomes `assert hint() == "Try '-a'"`\n"""
     )
 
 
@@ -146,24 +178,34 @@ def test_it_has_what_the_doc_comment_of_a_tested_function_gains(repo):
     )
 
 
-def test_the_subject_gives_way_to_a_changelog_that_names_the_fault(repo):
-    entry = "- Fix the total of an empty cart.\n"
+def test_the_message_gives_way_to_a_changelog(repo):
+    entry = "- An empty cart has a total.\n"
     repo.commit("Seed the sum\n\nIt crashed.", {"cart.py": "x = 1", TEST: "y", "CHANGES.md": entry})
-    assert repo.draft().instruction == f"It crashed.\n\nThe changelog will say:\n\n{entry}"
+    assert repo.draft().instruction == f"The changelog will say:\n\n{entry}"
 
 
-def test_steps_about_tests_and_documentation_are_left_out(repo):
-    steps = "Halves too", "Add more tests", "chore: lint", "Update src/cart.py", "Fix docstring"
-    repo.commit("\n\n* ".join(["Round up (#3)", *steps]), {"cart.py": "x = 1", TEST: "y"})
-    assert repo.draft().instruction == "Round up\n\nHalves too\n"
+@pytest.mark.parametrize(
+    ("code", "shown", "hidden"),
+    [
+        ("x = 1", "assert day(a) == 'Mon 1'", "assert day(b) == 'Mon 8'"),
+        ("x = 1", "assert pair(a, 'bob') == 'bob=1'", "assert pair(b, 'bob') == 'bob=2'"),
+        ("status = 418", "assert status(a) == 418", "assert total(a) == 419"),
+        ("kind = 'ip'", "assert kind(a) == 'ip'", "n = 'Bob'\nassert name(n) == 'BOB'"),
+    ],
+    ids=["new-word", "new-form", "chosen-number", "chosen-string"],
+)
+def test_it_shows_one_assertion_about_a_value_that_no_input_explains(repo, code, shown, hidden):
+    repo.commit("Show it", {"cart.py": code, TEST: f"{shown}\n{hidden}"})
+    examples = [line for line in repo.draft().instruction.split("\n") if "==" in line]
+    assert examples == [f"- As in `{shown}`"]
 
 
-def test_it_shows_one_assertion_about_a_text_that_no_input_explains(repo):
-    test = "assert day(1) == 'Mon 1'\nassert day(8) == 'Mon 8'\nn = 'Bob'\nassert name(n) == 'BOB'"
-    repo.commit("Show days", {"cart.py": "x = 1", TEST: test})
-    assert repo.draft().instruction == (
-        "Show days\n\nThe new tests expect texts of this form:\n\n"
-        "- As in `assert day(1) == 'Mon 1'`\n"
+def test_a_text_with_a_gap_comes_with_an_example_and_a_count_is_no_gap(repo):
+    code = 'raise KeyError(f"{x!r} is unknown")\nFORM = r"year \\d{4}"'
+    test = 'f("\'a\' is unknown", r"year \\d{4}")'
+    repo.commit("Refuse", {"cart.py": code, TEST: test})
+    assert repo.draft().instruction.endswith(
+        '- "{…} is unknown", as in "\'a\' is unknown"\n- "year \\\\d{4}"\n'
     )
 
 

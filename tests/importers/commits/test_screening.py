@@ -57,7 +57,7 @@ def test_a_private_name_that_is_old_or_only_talked_about_does_no_harm(repo):
     repo.commit("Hide", {"cart.py": "def _old(): ...\n"})
     test = 'def test_it():\n    """See _new."""\n    cart._old()  # calls _new\n'
     repo.commit("Fix", {"cart.py": "def _old(): _new()\ndef _new(): ...\n", TEST: test})
-    assert repo.draft().instruction == "Fix\n"
+    assert repo.draft().instruction.startswith("Fix\n\nTo reproduce")
 
 
 def test_a_new_order_of_lines_in_one_file_is_no_move(repo):

@@ -1,0 +1,77 @@
+"""What a change's new tests do, without what they expect: the steps that show the symptom."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby, pairwise, takewhile
+
+from pytest_agentbench.importers.commits.assertions.assertion import Assertion
+from pytest_agentbench.importers.commits.assertions.changes import assertions
+from pytest_agentbench.importers.commits.assertions.openings import openings
+from pytest_agentbench.importers.commits.edits import Edit, Edits
+from pytest_agentbench.importers.commits.source import Source, squeezed
+
+MAX_LINES = 40
+MAX_WIDTH = 200
+
+
+def new_steps(edits: Edits) -> list[tuple[str, str]]:
+    """Return the names and steps of as many whole tests as there is room for, new ones first."""
+    tests = [test for edit in edits.tests if edit.is_program for test in _changed(edit)]
+    found, room = [], MAX_LINES
+    for _, name, lines in sorted(tests, key=lambda each: each[0]):
+        if len(lines) <= room and max(map(len, lines)) <= MAX_WIDTH:
+            found.append((name, textwrap.dedent("\n".join(lines))))
+            room -= len(lines)
+    return found
+
+
+def _changed(edit: Edit) -> Iterator[tuple[bool, str, list[str]]]:
+    """Yield whether the start has a test, its name and its steps, if the start lacks those."""
+    old = {squeezed("".join(_steps(edit.old_source, body))) for _, body in _bodies(edit.old_source)}
+    names = {name for _, name in openings(edit.old_source)}
+    for name, body in _bodies(edit.source):
+        lines = [] if edit.new_lines.isdisjoint(body) else _steps(edit.source, body)
+        if any(line.strip() != "check()" for line in lines) and squeezed("".join(lines)) not in old:
+            yield name in names, name, lines
+
+
+def _bodies(source: Source) -> Iterator[tuple[str, list[int]]]:
+    """Yield each test's name and lines. A group's tests are given one by one."""
+    end = len(source.bare)
+    for (start, name), (following, _) in pairwise([*openings(source), (end, "")]):
+        depth, lines = _indent(source.bare[start]), range(start + 1, min(following + 1, end))
+        if source.bare[start].rstrip().endswith((",", "(")) and "def " in source.bare[start]:
+            last = next((n for n in lines if source.bare[n].rstrip().endswith(":")), start)
+            lines = range(last + 1, lines.stop)
+        inside = (not source.bare[n].strip() or _indent(source.code[n]) > depth for n in lines)
+        body = list(lines[: len(list(takewhile(bool, inside)))])
+        if body and following not in body:
+            yield name, body
+
+
+def _steps(source: Source, body: list[int]) -> list[str]:
+    checks = _checks(source)
+    lines, block = [], None
+    for index in body:
+        line = source.code[index].rstrip()
+        depth = _indent(line)
+        if block is not None:
+            # What a test reports when its check fails, down to the closing brace.
+            block = None if re.match(r"\s*}$", line) and depth <= block else block
+        elif (check := checks.get(index)) and index == check.lines[0]:
+            lines.append(line[:depth] + check.masked)
+            block = depth if re.match(r"(} else )?if .*{$", check.text) else None
+        elif line and not check:
+            lines.append(line)
+    return [line for line, _ in groupby(lines)]
+
+
+@lru_cache(maxsize=2)
+def _checks(source: Source) -> dict[int, Assertion]:
+    return {line: each for each in assertions(source) for line in each.lines}
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
