@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 
 from pytest_agentbench.importers.commits.edits import Edits, names_in
-from pytest_agentbench.importers.commits.expectations import dropped_expectations
+from pytest_agentbench.importers.commits.expectations import (
+    MAX_QUOTED,
+    dropped_expectations,
+    first_composed,
+)
 from pytest_agentbench.importers.commits.fix import (
     EXPLAINS,
     INSTRUCTS,
@@ -57,6 +61,8 @@ def _of_a_summary(said: str, instruction: str, edits: Edits) -> Iterator[str]:
         yield f"It may not say why existing tests stop expecting {listed(dropped)}."
     if (rewritten := _rewritten(edits)) > MAX_REWRITTEN:
         yield f"It is brief, but {rewritten:,} lines of existing tests change."
+    if any(len(each.text) > MAX_QUOTED for each in first_composed(edits, instruction)):
+        yield "It is brief, but the tests expect a long text that it does not give."
     if shared := _shared_names(instruction, edits):
         yield f"The new tests and the reference both use what it does not name: {listed(shared)}."
 

@@ -18,6 +18,8 @@ from pytest_agentbench.importers.commits.assertions.literals import (
 from pytest_agentbench.importers.commits.edits import Edit, Edits
 from pytest_agentbench.importers.commits.source import squeezed
 
+MAX_QUOTED = 300
+"""No instruction quotes a longer assertion or row."""
 _CONSTANT = re.compile(r"\b(?:null|[2-9]|\d\d+|[A-Z][A-Z_]{2,}|(?:Status|Err)[A-Z]\w+)\b")
 
 

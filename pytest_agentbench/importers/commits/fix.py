@@ -50,9 +50,10 @@ EXPLAINS = re.compile(
 )
 """Words for why the code failed, or how it was changed."""
 INSTRUCTS = re.compile(
-    r"(?i)(\S+: )?\W*(\d\. )?(use|replace|remove|drop|copy|wrap|route|read|set|pass|reuse|implement"
-    r"|extract|register|default|trim|enable|switch|change|move|check|convert|simplify|unpack|call"
-    r"|escape|get|clear|resolve|store|keep|emit|give|always|only|just)(s|d|ed)?\b"
+    r"(?i)\W*(\S+: )?\W*(\d\. )?(adjust|always|cache|call|change|check|clear|convert|copy|count"
+    r"|default|defer|delete|drop|emit|enable|escape|extract|get|give|implement|just|keep|move|only"
+    r"|pass|read|register|remove|replace|resolve|reuse|route|set|simplify|store|switch|track|trim"
+    r"|unpack|use|verify|wrap)(s|d|ed)?\b"
 )
 """How a sentence opens that names an edit, and not its effect."""
 _RECOUNTS = re.compile(r"(?i)\b(instead|rather than|previously|used to|we)\b|^\W*fix:")

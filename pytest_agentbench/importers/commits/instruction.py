@@ -9,6 +9,7 @@ from pytest_agentbench.importers.commits import frame
 from pytest_agentbench.importers.commits.declarations import Declaration
 from pytest_agentbench.importers.commits.edits import Edits, names_in
 from pytest_agentbench.importers.commits.expectations import (
+    MAX_QUOTED,
     changed_expectations,
     first_composed,
     new_inputs,
@@ -33,8 +34,6 @@ MAX_DOC = 1500
 MAX_TITLES = 40
 MAX_EXAMPLES = 6
 MAX_INPUTS = 12
-MAX_LENGTH = 300
-"""Of a quoted assertion or row."""
 
 
 def instruction_for(edits: Edits, interface: Interface) -> str:
@@ -79,18 +78,18 @@ def _words_of_tests(edits: Edits, fix: Fix) -> Iterator[str]:
 
 def _values_of_tests(edits: Edits, said: str) -> Iterator[str]:
     """Yield what the tests do, and of what they expect only as much as nobody could guess."""
-    changed = [pair for pair in changed_expectations(edits) if len(pair[1]) <= MAX_LENGTH]
+    changed = [pair for pair in changed_expectations(edits) if len(pair[1]) <= MAX_QUOTED]
     lines = [f"`{old}` becomes `{new}`" for old, new in changed[:MAX_EXAMPLES]]
     yield from _section(frame.CHANGED, lines)
     said = "\n".join([said, *lines])
     novel = novel_expectations(edits, said) or first_composed(edits, said)
-    novel = [each for each in novel if len(each.text) <= MAX_LENGTH]
+    novel = [each for each in novel if len(each.text) <= MAX_QUOTED]
     lines = [f"As in `{each.text}`{_from(each.test)}" for each in novel[:MAX_EXAMPLES]]
     yield from _section(frame.EXAMPLES, lines)
     steps = [f"- {test}:\n\n{textwrap.indent(code, '      ')}" for test, code in new_steps(edits)]
     yield from [frame.STEPS, *steps] if steps else ()
     lines += steps
-    rows = [e for e in new_inputs(edits, "\n".join([said, *lines])) if len(e.inputs) <= MAX_LENGTH]
+    rows = [e for e in new_inputs(edits, "\n".join([said, *lines])) if len(e.inputs) <= MAX_QUOTED]
     by_test = groupby(rows[:MAX_INPUTS], key=lambda each: each.test)
     lines = [f"For {'; '.join(f'`{e.inputs}`' for e in group)}{_from(t)}" for t, group in by_test]
     yield from _section(frame.INPUTS, lines)

@@ -32,11 +32,11 @@ def _paragraphs(change: Change) -> list[str]:
     subject, _, body = change.commit.message.partition("\n")
     whole = body.strip() if change.merged and is_merge_notice(subject) else change.commit.message
     # A forge lists the commits that it squashes, each after a star.
-    is_squashed = re.search(r"\(#\d+\)$", subject)
-    opening, *steps = whole.split("\n\n* ") if is_squashed else [whole]
-    steps = [e for e in (*steps, *(e.message for e in change.own)) if not _CHORE.match(e)]
+    is_squashed = re.search(r"\(#\d+\)$|^\* ", subject)
+    opening, *steps = re.split(r"(?:\n\n|^)\* ", whole) if is_squashed else [whole]
+    steps += (each.message for each in change.own)
     # The first commit of a pull request says what it is for, and the others how it got there.
-    first = steps[:1]
+    first = [each for each in steps if not _CHORE.match(each)][:1]
     if opening and first:
         first = [first[0].partition("\n\n")[2]]
     paragraphs: dict[str, str] = {}

@@ -33,7 +33,10 @@ def _changed(edit: Edit) -> Iterator[tuple[bool, str, list[str]]]:
     names = {name for _, name in openings(edit.old_source)}
     for name, body in _bodies(edit.source):
         lines = [] if edit.new_lines.isdisjoint(body) else _steps(edit.source, body)
-        if any(line.strip() != "check()" for line in lines) and squeezed("".join(lines)) not in old:
+        if (
+            any(line.strip() != "observe()" for line in lines)
+            and squeezed("".join(lines)) not in old
+        ):
             yield name in names, name, lines
 
 

@@ -38,8 +38,9 @@ def test_its_words_can_raise_a_doubt(repo, tmp_path, said, doubt):
         ("x = 2", "assert total(1) == 1", "y", "stop expecting `assert total(1) == 1`."),
         ("x = 2", "a\nb\nc\nd\ne\nf\n", "y", "It is brief, but 6 lines of existing tests change."),
         ("x = o.is_gift", "", "f(is_gift=1)", "both use what it does not name: `is_gift`."),
+        ("x = 2", "", f"assert y == '{'a b' * 100}'", "expect a long text that it does not give."),
     ],
-    ids=["comments", "dropped", "rewritten", "shared"],
+    ids=["comments", "dropped", "rewritten", "shared", "long"],
 )
 def test_a_summary_of_a_change_that_is_not_plain_raises_one(repo, code, before, after, doubt):
     repo.commit("Before", {"cart.py": "x = 1", TEST: before})

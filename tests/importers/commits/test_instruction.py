@@ -100,6 +100,8 @@ def test_a_pull_request_gives_the_reason_of_its_first_commit_and_none_of_its_ste
     steps = "Add more tests", "Call ceil\n\nHalves were lost.", "Tidy\n\nIt was long."
     repo.commit("\n\n* ".join(["Round up (#3)", *steps]), {"cart.py": "x = 1", TEST: "y"})
     assert repo.draft().instruction == "Round up\n\nHalves were lost.\n"
+    repo.commit("* Add a test\n\n* Round up\n\n* Tidy", {"cart.py": "x = 2", TEST: "z"})
+    assert repo.draft().instruction == "Round up\n"
 
 
 @pytest.mark.parametrize(

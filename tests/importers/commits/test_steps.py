@@ -34,9 +34,9 @@ def test_an_instruction_says_what_a_test_does_and_not_what_it_expects(repo):
     assert repo.draft().instruction == (
         f"Round\n\n{STEPS}\n\n- test_debt:\n\n"
         "      cart.add(-7.5)\n"
-        "      check(cart.total())\n"
-        "      check(cart.lines)\n"
-        "      with check():\n"
+        "      observe(cart.total())\n"
+        "      observe(cart.lines)\n"
+        "      with observe():\n"
         "          cart.pay()\n"
     )
 
@@ -53,7 +53,7 @@ def test_a_group_gives_its_tests_one_by_one(repo):
         })
     """
     assert steps(repo, "a.test.js", test) == {
-        "is not found": "return request(app)\n  .get('/cart')\n  check()"
+        "is not found": "return request(app)\n  .get('/cart')\n  observe()"
     }
 
 
@@ -72,7 +72,7 @@ def test_a_go_test_loses_its_answers_and_its_complaints(repo):
     """
     assert steps(repo, "a_test.go", test) == {
         "TestTotal": "for _, c := range []row{\n    {in: 1.5},\n} {\n"
-        "    check(Total(c.in))\n    Clear()\n}"
+        "    observe(Total(c.in))\n    Clear()\n}"
     }
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from pytest_agentbench.importers.commits.source import Source
 
+_LONG_STRING = re.compile(r"""(?s)("{3}|'{3}|`).*?\1""")
 _CLOSERS = {b")": b"(", b"]": b"[", b"}": b"{"}
 
 
@@ -48,7 +49,8 @@ class Brackets:
     def text(self, span: range) -> str:
         """Return a part of the code on one line."""
         text = self.code[span.start : span.stop].decode(errors="replace").strip()
-        text = re.sub(r"\\\n", "\n", text)
+        text = _LONG_STRING.sub(lambda each: each[0].replace("\n", "\\n"), text)
+        text = text.replace("\\\n", "\n")
         # Go's formatter lines up the values of fields.
         text = re.sub(r"(?m)^(\s*\w+:) +", r"\1 ", text)
         text = re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}.])", "", text)

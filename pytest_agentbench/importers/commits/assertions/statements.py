@@ -57,7 +57,7 @@ def _assertion(file: Brackets, line: int, test: str) -> Assertion:
         test=test,
         expected=expected,
         inputs=subject if has_inputs else "",
-        masked="with check():" if text.startswith("with ") else f"check({subject})",
+        masked="with observe():" if text.startswith("with ") else f"observe({subject})",
     )
 
 
