@@ -142,7 +142,7 @@ def _weak_comparison(settings: ExperimentSettings, has_instructions: bool) -> It
     if has_instructions and not any(arm.files for arm in settings.arms.values()):
         yield (
             f"No arm in {EXPERIMENT_FILE} has today's instruction files, which old commits lack. "
-            "Lay them with `files`, or delete that file and import again."
+            "Add one that copies them in with `files`, or move that file away and import again."
         )
     elif not has_instructions and settings.arms.keys() == {BASELINE, BARE}:
         yield (

@@ -38,6 +38,7 @@ from pytest_agentbench.workspaces.scratch import scratch_folder
 
 INTERRUPTED = 130
 SHOWN_LINES = 80
+SHOWN_WIDTH = 400
 SIDE_BY_SIDE_COLUMNS = 160
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
 
@@ -111,12 +112,13 @@ def _rewrite(
     try:
         for experiment, each in doubted:
             try:
-                rewriters[experiment].rewrite(each)
+                is_new = rewriters[experiment].rewrite(each)
             except NotRewritten as why:
                 left[each.case.id] = str(why)
                 _tell(f"{each.case.id}: not rewritten: {why}")
             else:
-                _tell(f"{each.case.id}: rewritten, with {counted(len(each.flags), 'flag')} left")
+                done = "rewritten" if is_new else "already rewritten"
+                _tell(f"{each.case.id}: {done}, with {counted(len(each.flags), 'flag')} left")
     except KeyboardInterrupt:
         _tell("Stopped. Each reply is saved, and the same command continues.")
         raise typer.Exit(INTERRUPTED) from None
@@ -222,12 +224,16 @@ def _display(each: CaseReview, title: str, limit: int | None) -> bool:
     show(
         None, ["", "Flags:", *_flag_lines(each)] if each.flags else ["", "No flags."], as_json=False
     )
-    return limit is not None and any(text.count("\n") >= limit for text in diffs.values())
+    return limit is not None and any(
+        text.count("\n") >= limit or max(map(len, text.split("\n"))) > SHOWN_WIDTH
+        for text in diffs.values()
+    )
 
 
 def _pane(text: str, limit: int | None, styles: dict[str, str]) -> Text:
     lines = escape_ci_commands(printable(text.replace("\r\n", "\n") or "(none)")).split("\n")
-    shown = [Text(line.expandtabs(4), styles.get(line[:1], "")) for line in lines[:limit]]
+    cut = (f"{e[:SHOWN_WIDTH]}…" if limit and e[SHOWN_WIDTH:] else e for e in lines[:limit])
+    shown = [Text(line.expandtabs(4), styles.get(line[:1], "")) for line in cut]
     if len(lines) > len(shown):
         shown.append(Text(f"… and {counted(len(lines) - len(shown), 'more line')}", "dim"))
     return Text("\n").join(shown)

@@ -54,6 +54,12 @@ def test_imported_flags_are_tags_that_select_and_review_reads_the_commits(projec
         assert part in shown
 
 
+def test_a_very_long_line_is_cut_until_more_is_asked_for(cart):
+    (cart / "a/tests_after/test_total.py").write_text(f"x = '{'a' * 5000}END'\n")
+    assert "END" not in review(typed="q\n").output
+    assert "END" in review(typed="m\nq\n").output
+
+
 def test_a_list_changes_nothing(cart):
     data = json.loads(review("--json").stdout)
     kinds = {each["id"]: [flag["kind"] for flag in each["flags"]] for each in data["cases"]}
@@ -116,8 +122,10 @@ def test_a_rewrite_stops_at_its_budget_and_never_pays_twice(cart, model):
 
 def test_a_rewrite_that_still_leaks_stays_flagged_and_is_not_paid_for_again(cart, model):
     server = model(Reply(f"<new-instruction>{LEAKY} Please.</new-instruction>"))
-    for _ in range(2):
-        assert "2 of 3 cases flagged" in review("--rewrite", "--budget=1", "--list").output
+    for said in ("a: rewritten", "a: already rewritten"):
+        result = review("--rewrite", "--budget=1", "--list")
+        assert result.exit_code == 0
+        assert said in result.output and "2 of 3 cases flagged" in result.output
     assert len(server.requests) == 2 and tags(cart / "a") == ["own", "flagged", "leak"]
 
 

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pytest_agentbench.importers.commits.signatures import go, python, scripts
@@ -29,6 +30,7 @@ _READERS: dict[str, Callable[[str, str], Iterator[Declaration]]] = {
 }
 
 
+@lru_cache(maxsize=32)
 def declarations(path: str, text: str) -> dict[tuple[str, str], Declaration]:
     """Return what a file declares, by owner and name. A language that we cannot read has none."""
     reader = _READERS.get(PurePosixPath(path).suffix)

@@ -1,5 +1,6 @@
 """Weaker signs of an unfair instruction. Most that show one are fair, but fewer than without."""
 
+import keyword
 import re
 from collections.abc import Iterator
 
@@ -29,6 +30,8 @@ _NO_OUTCOME = re.compile(
     r"(?i)\b(improv|address|resolv|better|clarif|clean|well\b|enhanc|behaviou?r|regression|weird"
     r"|consisten|issue|bug|incorrect|some\b)\w*"
 )
+_KEYWORDS = " ".join([*keyword.kwlist, "const let var function require typeof throw func range"])
+_LONG_LINE = re.compile(r"(?m)^.{2000}")
 _COMMENT = re.compile(r"(?m)^\s*(?:#|//)(.*)")
 
 
@@ -61,7 +64,8 @@ def _of_a_summary(said: str, instruction: str, edits: Edits) -> Iterator[str]:
         yield f"It may not say why existing tests stop expecting {listed(dropped)}."
     if (rewritten := _rewritten(edits)) > MAX_REWRITTEN:
         yield f"It is brief, but {rewritten:,} lines of existing tests change."
-    if any(len(each.text) > MAX_QUOTED for each in first_composed(edits, instruction)):
+    is_long = any(len(each.text) > MAX_QUOTED for each in first_composed(edits, instruction))
+    if is_long or any(_LONG_LINE.search(each.written) for each in edits.tests):
         yield "It is brief, but the tests expect a long text that it does not give."
     if shared := _shared_names(instruction, edits):
         yield f"The new tests and the reference both use what it does not name: {listed(shared)}."
@@ -81,5 +85,5 @@ def _shared_names(instruction: str, edits: Edits) -> list[str]:
     """Return what the new tests and code have in common. It tends to be an edge case."""
     in_code = names_in(line for each in edits.code for line in each.fresh_code)
     in_tests = names_in(line for each in edits.tests for line in each.new_code)
-    known = names_in([instruction, PLAIN_WORDS, *(each.before for each in edits.tests)])
+    known = names_in([instruction, PLAIN_WORDS, _KEYWORDS, *(each.before for each in edits.tests)])
     return sorted(name for name in (in_code & in_tests) - known if name[1:] and not name.isdigit())

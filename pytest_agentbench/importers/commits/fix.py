@@ -53,7 +53,7 @@ INSTRUCTS = re.compile(
     r"(?i)\W*(\S+: )?\W*(\d\. )?(adjust|always|cache|call|change|check|clear|convert|copy|count"
     r"|default|defer|delete|drop|emit|enable|escape|extract|get|give|implement|just|keep|move|only"
     r"|pass|read|register|remove|replace|resolve|reuse|route|set|simplify|store|switch|track|trim"
-    r"|unpack|use|verify|wrap)(s|d|ed)?\b"
+    r"|unpack|update|use|verify|wrap)(s|d|ed)?\b"
 )
 """How a sentence opens that names an edit, and not its effect."""
 _RECOUNTS = re.compile(r"(?i)\b(instead|rather than|previously|used to|we)\b|^\W*fix:")
@@ -81,6 +81,8 @@ class Fix:
         self._changed = {*gained, *lost}
         self._only_reorders = not self._changed and any(_tokens(e.new_code) for e in edits.code)
         self._public = names_in([*self._outward, *interface.public]) | set(PLAIN_WORDS.split())
+        # A caller sees which error is raised.
+        self._public |= {each for each in self._changed if re.search("(Error|Warning)$", each)}
         # A call may be within a string, where the code generates code.
         called = {name for each in edits.code for name in re.findall(r"(\w+)\(", each.written)}
         self._steps = {name.lower() for name in called & set(gained)}

@@ -34,7 +34,7 @@ def _paragraphs(change: Change) -> list[str]:
     # A forge lists the commits that it squashes, each after a star.
     is_squashed = re.search(r"\(#\d+\)$|^\* ", subject)
     opening, *steps = re.split(r"(?:\n\n|^)\* ", whole) if is_squashed else [whole]
-    steps += (each.message for each in change.own)
+    steps += [each.message for each in change.own]
     # The first commit of a pull request says what it is for, and the others how it got there.
     first = [each for each in steps if not _CHORE.match(each)][:1]
     if opening and first:

@@ -10,6 +10,7 @@ MAX_PART = 6000
 MAX_ENTRIES = 8
 _BULLET = re.compile(r"\s{0,3}[-*+]\s+")
 _PAGE = re.compile(r"(?i)(^docs?/.*|(^|/)readme)\.(md|rst)$")
+_HEADING = re.compile(r"#+ .*|.*\n[-=~^*]{3,}")
 _NAVIGATION = re.compile(r"(\s*[-*] \[[^\n]*\]\(#\S*\))+")
 
 
@@ -29,7 +30,7 @@ def manual_paragraphs(edits: Edits) -> str:
     pages = [each for each in edits.others if _PAGE.search(each.path)]
     paragraphs = []
     for page in pages[:MAX_ENTRIES]:
-        old, first = " ".join(page.before.split()), 0
+        old, first, heading = " ".join(page.before.split()), 0, list[str]()
         for paragraph in _paragraphs(page.after):
             lines = paragraph.split("\n")
             new = [line for at, line in enumerate(lines, first) if at in page.new_lines]
@@ -40,8 +41,12 @@ def manual_paragraphs(edits: Edits) -> str:
                 and sum(bool(re.match(r"\s*[-*+|]", line)) for line in lines) > 2
             )
             text = "\n".join(new if is_list else lines).strip("\n")
-            if new and " ".join(text.split()) not in old and not _NAVIGATION.fullmatch(text):
-                paragraphs.append(text)
+            if _HEADING.fullmatch(paragraph.strip()):
+                heading = [paragraph.strip()]
+            elif new and " ".join(text.split()) not in old and not _NAVIGATION.fullmatch(text):
+                # The heading may be all that names what the paragraph is about.
+                paragraphs += [*heading, text]
+                heading = []
     manual = without_links("\n\n".join(dict.fromkeys(paragraphs))[: 2 * MAX_PART])
     return manual if len(manual) <= MAX_PART and len(manual.split()) > 2 else ""
 

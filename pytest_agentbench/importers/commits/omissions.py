@@ -15,6 +15,7 @@ from pytest_agentbench.importers.commits.expectations import (
 from pytest_agentbench.importers.commits.frame import description, is_brief, prose
 from pytest_agentbench.importers.commits.interface import interface_of
 from pytest_agentbench.importers.commits.roles import role_of
+from pytest_agentbench.importers.commits.source import GAP
 from pytest_agentbench.importers.commits.wording import expected_errors, repeated_texts, spaced
 from pytest_agentbench.text.strings import counted
 
@@ -45,8 +46,8 @@ def omissions(instruction: str, edits: Edits) -> Iterator[str]:
         yield f"The tests use names that it does not give: {listed(names)}."
     texts = [
         max(missing, key=len)
-        for shared in repeated_texts(edits).values()
-        if (missing := [each for each in shared if not re.search(_whole(each), phrases)])
+        for text, shared in repeated_texts(edits).items()
+        if (missing := [each for each in shared if not re.search(_whole(each, text), phrases)])
     ]
     if texts:
         yield f"The tests expect strings that it does not give: {listed(texts)}."
@@ -139,8 +140,10 @@ def listed(items: list[str]) -> str:
     return ", ".join(f"`{each:.80}`" for each in items[:MAX_SHOWN]) + more
 
 
-def _whole(phrase: str) -> str:
-    return rf"(?<!\w){re.escape(phrase)}(?!\w)"
+def _whole(phrase: str, text: str) -> str:
+    """Return a pattern for a phrase of a text, in which anything short may fill the text's gaps."""
+    space = r" (?:\S+ ){0,3}" if GAP in text else " "
+    return rf"(?<!\w){space.join(map(re.escape, phrase.split()))}(?!\w)"
 
 
 def _unknown_names(edits: Edits, said: set[str]) -> list[str]:

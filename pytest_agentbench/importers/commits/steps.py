@@ -14,6 +14,9 @@ from pytest_agentbench.importers.commits.source import Source, squeezed
 
 MAX_LINES = 40
 MAX_WIDTH = 200
+_NAMES_A_VALUE = re.compile(
+    r"""\s*(?:const |let |var )?(\w+) :?= (-?\d[\w.]*|[br]?(["'`]).*\3|\[.*\]|{.*});?"""
+)
 
 
 def new_steps(edits: Edits) -> list[tuple[str, str]]:
@@ -59,21 +62,40 @@ def _steps(source: Source, body: list[int]) -> list[str]:
     lines, block = [], None
     for index in body:
         line = source.code[index].rstrip()
-        depth = _indent(line)
+        here = checks.get(index, [])
         if block is not None:
             # What a test reports when its check fails, down to the closing brace.
-            block = None if re.match(r"\s*}$", line) and depth <= block else block
-        elif (check := checks.get(index)) and index == check.lines[0]:
-            lines.append(line[:depth] + check.masked)
-            block = depth if re.match(r"(} else )?if .*{$", check.text) else None
-        elif line and not check:
-            lines.append(line)
-    return [line for line, _ in groupby(lines)]
+            block = None if re.match(r"\s*}$", line) and _indent(line) <= block else block
+        elif line and (masked := _masked(line, index, here)):
+            lines.append(masked)
+            block = _indent(line) if here and re.match(r"(} else )?if .*{$", here[0].text) else None
+    code = "\n".join(lines)
+    return [line for line, _ in groupby(lines) if not _is_answer(line, code)]
+
+
+def _masked(line: str, index: int, checks: list[Assertion]) -> str:
+    """Return a line without its answers, or nothing if it only continues an assertion or a row."""
+    if all(each.is_row and len(each.lines) == 1 and each.text in line for each in checks):
+        for row in checks:
+            line = line.replace(row.text, row.masked)
+        return line
+    starting = [each.masked + "," * each.is_row for each in checks if each.lines[0] == index]
+    return line[: _indent(line)] + " ".join(starting) if starting else ""
+
+
+def _is_answer(line: str, code: str) -> bool:
+    """Whether a line names a value that only the assertions use."""
+    named = _NAMES_A_VALUE.fullmatch(line)
+    return bool(named and len(re.findall(rf"\b{named[1]}\b", code)) == 1)
 
 
 @lru_cache(maxsize=2)
-def _checks(source: Source) -> dict[int, Assertion]:
-    return {line: each for each in assertions(source) for line in each.lines}
+def _checks(source: Source) -> dict[int, list[Assertion]]:
+    by_line: dict[int, list[Assertion]] = {}
+    for each in assertions(source):
+        for line in each.lines:
+            by_line.setdefault(line, []).append(each)
+    return by_line
 
 
 def _indent(line: str) -> int:

@@ -17,6 +17,7 @@ from pytest_agentbench.kinds.task.outcomes import on_reference, on_start
 from pytest_agentbench.kinds.task.sources import dependencies_for
 from pytest_agentbench.sandboxes.protocol import Sandbox
 from pytest_agentbench.text.loading import validated
+from pytest_agentbench.text.strings import counted
 from pytest_agentbench.values.case import WITHOUT_TESTS
 from pytest_agentbench.workspaces.cache import reading_case_once
 
@@ -41,6 +42,8 @@ class NothingTurns(Dropped):
         self.failing = after.having(FAILING)
         """The tests that fail on the reference too, perhaps for want of something."""
         why = f"\nThese fail after it too:\n{after.explain(self.failing)}" if self.failing else ""
+        if skipped := after.having(("skipped",)):
+            why += f"\nSkipped here: {counted(len(skipped), 'test')}, such as {min(skipped)}"
         super().__init__("nothing_turns", f"no test fails before it and passes after it{why}")
 
 

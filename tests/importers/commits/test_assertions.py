@@ -22,7 +22,7 @@ def read(path, text):
             "observe(f('é'))",
         ),
         ("t.py", "assert a.b == 2, 'ceil is not called'", "assert a.b == 2", "observe(a.b)"),
-        ("t.py", "assert a == 'x' \\\n  'y'", "assert a == 'x' 'y'", "observe()"),
+        ("t.py", "assert a == 'x' \\\n  'y'", "assert a == 'x' 'y'", "observe(a)"),
         ("t.py", "self.assertEqual(f(1), 'a b')", "self.assertEqual(f(1), 'a b')", "observe(f(1))"),
         ("t.py", "with raises(KeyError):\n  f()", "with raises(KeyError):", "with observe():"),
         ("t.py", "expected = g(3)", "expected = g(3)", "observe()"),
@@ -42,7 +42,7 @@ def read(path, text):
         ),
         ("t.go", 'assert.True(t, f(1), "it is so")', "assert.True(t, f(1))", "observe(f(1))"),
         ("t.go", 'if f(1) != "a" {\n\tt.Error("no")\n}', 'if f(1) != "a" {', "observe(f(1))"),
-        ("t.go", "assert.Equal(t, `a\n  b`, c)", "assert.Equal(t, `a\\n  b`, c)", "observe()"),
+        ("t.go", "assert.Equal(t, `a\n  b`, c)", "assert.Equal(t, `a\\n  b`, c)", "observe(c)"),
         ("t.rs", "assert_eq!(f(1), 2);", "assert_eq!(f(1), 2);", "observe(f(1))"),
     ],
 )

@@ -93,6 +93,15 @@ def test_what_the_tests_need_is_given_and_an_instruction_without_it_is_flagged(
     ]
 
 
+def test_a_report_may_fill_the_gap_of_a_text_and_name_the_error_that_callers_see(repo):
+    code = "throw new TypeError(`the limit ${x} is invalid`)"
+    repo.commit(
+        "Refuse", {"cart.js": code, "a.test.js": "f(`the limit ${y} is invalid`)", TEST: "x"}
+    )
+    assert flags(repo, f'{SYMPTOM} It should throw a TypeError: the limit "abc" is invalid.') == ""
+    assert "`the limit is invalid`" in flags(repo, SYMPTOM)
+
+
 def test_an_option_that_nothing_declares_is_flagged_unless_the_start_has_it(repo):
     repo.commit("Before", {"other.js": "settings.currency"})
     code = "function total(o) { return Math.hypot(o.roundUp, o.currency) }"

@@ -34,10 +34,10 @@ def out(tmp_path):
 
 @pytest.fixture
 def run(repo, out, sandbox):
-    def run(limit=50, jobs=1, setup=None, folder=repo.folder, sandbox=sandbox):
+    def run(limit=50, jobs=1, setup=None, folder=repo.folder, sandbox=sandbox, command=TAP):
         clone = Clone.at(folder)
         with sole_import(out):
-            importer = Importer(clone, out, Recipe(setup, TAP, "tap"), sandbox)
+            importer = Importer(clone, out, Recipe(setup, command, "tap"), sandbox)
             importer.run(clone.resolve("HEAD"), limit=limit, jobs=jobs, tell=lambda decision: None)
         return importer
 
@@ -80,6 +80,13 @@ def test_a_commit_is_dropped_unless_a_test_turns_repeatably(repo, run, out, tmp_
     repo.feature("a", test=f"test -f a.c && mkdir {tmp_path}/once\n")
     assert reasons(run()) == {"Add b": "nothing_turns", "Add a": "flaky", "Begin": "no_parent"}
     assert "Add b\n    nothing_turns: no test fails" in (out / "dropped.txt").read_text()
+
+
+def test_a_commit_whose_new_test_is_skipped_here_says_so(repo, run, out):
+    repo.feature("a", test="echo 'ok - zstd # SKIP'\n")
+    without_plan = TAP.replace('echo "1..', ': "1..')
+    assert reasons(run(command=without_plan))["Add a"] == "nothing_turns"
+    assert "Skipped here: 1 test, such as zstd" in (out / "dropped.txt").read_text()
 
 
 def test_a_second_import_runs_nothing_and_keeps_what_the_user_did(repo, run, out, sandbox):

@@ -85,13 +85,13 @@ def test_it_has_what_new_tests_and_new_documentation_say_in_words(repo):
     repo.commit("Before", {"a.test.js": old % "", "README.md": "# Cart\n\nOld text.\n"})
     files = {
         "cart.py": "x = 1",
-        "README.md": "# Cart\n\nOld text.\n\nHalves go up.\n",
+        "README.md": "# Cart\n\nOld text.\n\nHalves go up.\n\n## Empty\n",
         "a.test.js": old % "  it('rounds a half up', f);\n  it('works', f);\n",
         TEST: 'def test_debt():\n    """A debt is rounded down.\n\n    Since SECRET."""',
     }
     repo.commit("Round", files)
     assert repo.draft().instruction == (
-        "Round\n\nThe documentation will say:\n\n> Halves go up.\n\n"
+        "Round\n\nThe documentation will say:\n\n> # Cart\n> \n> Halves go up.\n\n"
         "Tests will check this:\n\n- total: rounds a half up\n- A debt is rounded down.\n"
     )
 
@@ -169,6 +169,15 @@ def test_it_says_which_values_the_existing_tests_will_expect(repo):
         "- `assert total(1.5) == [1]` becomes `assert total(1.5) == [2]`\n"
         """- `assert hint() == "Try -a"` becomes `assert hint() == "Try '-a'"`\n"""
     )
+
+
+def test_an_assertion_answers_to_one_in_the_same_or_the_renamed_test_only(repo):
+    test = "def test_%s():\n    assert limit.value == %s\n"
+    repo.commit("Before", {TEST: test % ("junk_is_ignored", None) + test % ("default_is_five", 5)})
+    new = test % ("zero_is_kept", 0) + test % ("default_is_nine", 9)
+    repo.commit("Limit", {"cart.py": "x = 1", TEST: new})
+    changes = [line for line in repo.draft().instruction.split("\n") if "becomes" in line]
+    assert changes == ["- `assert limit.value == 5` becomes `assert limit.value == 9`"]
 
 
 def test_it_has_what_the_doc_comment_of_a_tested_function_gains(repo):

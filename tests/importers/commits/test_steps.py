@@ -57,6 +57,30 @@ def test_a_group_gives_its_tests_one_by_one(repo):
     }
 
 
+def test_rows_are_masked_where_they_stand_and_no_form_of_answer_is_left(repo):
+    test = """
+        it('adds', () => {
+          const answer = 71
+          const rows = [[1, 72], [2, 73]]
+          for (const o of [null, {}]) {
+            const got = f(o)
+            assert.equal(got, answer)
+          }
+          for (const [a, b] of rows) assert.equal(g(a), b, 74)
+          if (f(6) !== 75) throw new Error('bad')
+        })
+    """
+    assert steps(repo, "a.test.js", test)["adds"].split("\n") == [
+        "const rows = [[1, …], [2, …]]",
+        "for (const o of [null, {}]) {",
+        "  const got = f(o)",
+        "  observe(got)",
+        "}",
+        "for (const [a, b] of rows) observe(g(a))",
+        "observe(f(6))",
+    ]
+
+
 def test_a_go_test_loses_its_answers_and_its_complaints(repo):
     test = """
         func TestTotal(t *testing.T) {

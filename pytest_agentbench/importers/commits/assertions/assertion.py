@@ -19,3 +19,4 @@ class Assertion:
     """What stands for it where its answer is to stay hidden."""
     label: str = ""
     """What a row calls itself."""
+    is_row: bool = False

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from pytest_agentbench.importers.commits.assertions.assertion import Assertion
 from pytest_agentbench.importers.commits.assertions.brackets import Brackets
+from pytest_agentbench.importers.commits.assertions.openings import openings
 from pytest_agentbench.importers.commits.assertions.statements import statements
 from pytest_agentbench.importers.commits.assertions.tables import rows
 from pytest_agentbench.importers.commits.edits import Edit
@@ -40,10 +41,12 @@ def replaced_assertions(edit: Edit) -> Iterator[tuple[str, str]]:
     """Yield each that is gone, with the most similar new one in the same test."""
     gone = [each for each in removed_assertions(edit) if len(each.text) <= MAX_LENGTH]
     new = [each for each in new_assertions(edit) if len(each.text) <= MAX_LENGTH]
-    kept = {each.test for each in assertions(edit.source)} if gone else set()
+    before, after = ({name for _, name in openings(e)} for e in (edit.old_source, edit.source))
+    added = sorted(after - before)[:MAX_COMPARED]
     for old in gone:
         # A test may be renamed for what it now expects.
-        others = [each for each in new if each.test == old.test or old.test not in kept]
+        renamed = get_close_matches(old.test, added * (old.test not in after), n=1, cutoff=0.8)
+        others = [each for each in new if each.test in (old.test, *renamed)]
         if len(texts := [each.text for each in others]) <= MAX_COMPARED:
             for match in get_close_matches(old.text, texts, n=1, cutoff=0.7):
                 new.remove(others[texts.index(match)])

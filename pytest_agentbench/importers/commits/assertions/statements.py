@@ -12,17 +12,23 @@ from pytest_agentbench.importers.commits.source import Source
 _ASSERTS = re.compile(
     r"^\s*((await|return|with) )?(\w+\.)*\.?(assert\b|(assert|expect|check[A-Z])\w*!?[(.]"
     r"|require\.|raises\(|warns\(|t\.(is|not|equal|same|deep))|\.should\b|\)\.expect\("
+    r"|^\s*for \(.*\) +(assert|expect)[.(]"
 )
 _SETS_ASIDE = re.compile(r"\s*((const|let|var) )?(expect|want)\w* :?= ")
-_GUARDS = re.compile(r"\s*(} else )?if .*\n\s*[tb]\.(Error|Fatal|Fail)")
+_GUARDS = re.compile(r"\s*(} else )?if (.*\n\s*[tb]\.(Error|Fatal|Fail)|.*[!=]=.*\s+throw )")
 _COMPARES = re.compile(
     rb"(?i)\b(assert|require)\.\w+$|\.(is|not|be|same|property|members|keys)$"
     rb"|(assert|expect|equal|eql|match|contain|include|throw|raises|prefix|suffix)\w*!?$"
     rb"|(?-i:(check|\.to)[A-Z]\w*|\.(start|end)s?With)$"
 )
+_LOOP = re.compile(rb"\s*for \(.*?\) +(?=assert|expect)")
 _TAKES_ONE = re.compile(rb"(assert|ok|True|False|Nil|None|Empty|\.(No)?Error)$")
 _CLOSURE = re.compile(rb"(async )?(func(tion)? ?\w*\(\)|\(\) =>|lambda:)")
 _ATTRIBUTE = re.compile(r"(?<![\w.])[a-z_]\w*(?:\.(?!should\b|to\b)\w+)+(?![\w(])")
+_VARIABLE = re.compile(
+    r"(?<![\w.])(?!(?:assert|await|return|if|else|not|is|in|t|true|false|null|nil|undefined|done)\b)"
+    r"[a-z_]\w*(?![\w.(:])"
+)
 _ANSWERS = re.compile(
     r"(?i)(\w+\.)?(exp|want)|(map|new|func)\b|(assert|require|http|errors|fmt|pytest|Buffer|path)\."
 )
@@ -42,12 +48,16 @@ def statements(source: Source, file: Brackets) -> Iterator[Assertion]:
 
 def _assertion(file: Brackets, line: int, test: str) -> Assertion:
     whole = file.statement_at(line)
-    span, closing = _without_message(file, whole)
+    loop = _LOOP.match(file.bare, whole.start, whole.stop)
+    start = loop.end() if loop else whole.start
+    lead = f"{file.text(range(whole.start, start))} ".lstrip()
+    span, closing = _without_message(file, range(start, whole.stop))
     text, uses = file.text(span) + closing, list(_uses(file, span))
     starts, ends = [span.start, *(e.end for e in uses)], [*(e.start for e in uses), span.stop]
     expected = " ".join(map(file.text, map(range, starts, ends)))
     calls = [call for each in uses if (call := _call(file, each))]
-    names = _ATTRIBUTE.findall(file.bare[span.start : span.stop].decode(errors="replace"))
+    bare = file.bare[span.start : span.stop].decode(errors="replace")
+    names = [*_ATTRIBUTE.findall(bare), *_VARIABLE.findall(bare)]
     subjects = (each for each in (*calls, *names) if not _ANSWERS.match(each))
     subject = "" if _SETS_ASIDE.match(text) else _closure(file, span) or next(subjects, "")
     has_inputs = subject in calls and values_in(subject) and not _READS.match(subject)
@@ -57,7 +67,7 @@ def _assertion(file: Brackets, line: int, test: str) -> Assertion:
         test=test,
         expected=expected,
         inputs=subject if has_inputs else "",
-        masked="with observe():" if text.startswith("with ") else f"observe({subject})",
+        masked="with observe():" if text.startswith("with ") else f"{lead}observe({subject})",
     )
 
 

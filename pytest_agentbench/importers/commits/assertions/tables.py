@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from functools import partial
 
 from pytest_agentbench.importers.commits.assertions.assertion import Assertion
 from pytest_agentbench.importers.commits.assertions.brackets import Brackets, Group
@@ -64,11 +65,9 @@ def _row(file: Brackets, span: range, test: str) -> Assertion:
         rb"(pytest\.param|\s*:)?\s*", file.bare[span.start : groups[0].start]
     )
     fields = list(map(file.text, file.items(groups[0]))) if is_record else []
+    row = partial(Assertion, text=text, lines=file.lines(span), test=test, is_row=True)
     if len(fields) < 2:
-        lines = file.lines(span)
-        return Assertion(
-            text=text, lines=lines, test=test, expected="", inputs=text, masked=f"{text},"
-        )
+        return row(expected="", inputs=text, masked=text)
     label, named, answers, unnamed = "", list[str](), list[str](), list[str]()
     for each in fields:
         if not (field := _FIELD.match(each)):
@@ -81,12 +80,5 @@ def _row(file: Brackets, span: range, test: str) -> Assertion:
     if unnamed[1:] and not answers:
         answers, unnamed[-1] = [unnamed[-1]], "…"
     inputs = ", ".join(unnamed + named)
-    return Assertion(
-        text=text,
-        lines=file.lines(span),
-        test=test,
-        expected=", ".join(answers),
-        inputs=inputs,
-        masked=f"{groups[0].bracket.decode()}{inputs}{text[-1]},",
-        label=label,
-    )
+    masked = f"{groups[0].bracket.decode()}{inputs}{text[-1]}"
+    return row(expected=", ".join(answers), inputs=inputs, masked=masked, label=label)

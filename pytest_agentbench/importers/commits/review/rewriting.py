@@ -93,15 +93,18 @@ class Rewriter:
                 f'Give it one under [prices."{model}"] in experiment.toml.'
             )
 
-    def rewrite(self, review: CaseReview) -> None:
-        """Replace a case's instruction, or raise `NotRewritten`. A stored reply costs nothing."""
+    def rewrite(self, review: CaseReview) -> bool:
+        """Replace a case's instruction, or raise `NotRewritten`. A stored reply costs nothing.
+
+        Return False if this model wrote the present one.
+        """
         template = self.experiment.template(REWRITE_PROMPT)
         key = digest_of([self.arm.model, template.digest, review.instruction])
         stored = None
         for entry in _entries(review.case.folder / REWRITES_FILE):
             text = _instruction_in(entry.reply or "")
             if text == review.instruction and entry.model == self.arm.model:
-                raise NotRewritten("this model wrote its present instruction")
+                return False
             stored = text if text and entry.key == key else stored
         if not stored:
             prompt = render(
@@ -116,6 +119,7 @@ class Rewriter:
             stored = self._paid(review, prompt, key)
         with uninterrupted():
             review.replace_instruction(stored)
+        return True
 
     def _paid(self, review: CaseReview, prompt: str, key: str) -> str:
         if refusal := self.budget.refusal:
