@@ -32,7 +32,7 @@ _NO_OUTCOME = re.compile(
 )
 _KEYWORDS = " ".join([*keyword.kwlist, "const let var function require typeof throw func range"])
 _LONG_LINE = re.compile(r"(?m)^.{2000}")
-_COMMENT = re.compile(r"(?m)^\s*(?:#|//)(.*)")
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//)(.*)")
 
 
 def doubts(instruction: str, edits: Edits) -> Iterator[str]:

@@ -36,10 +36,8 @@ def _changed(edit: Edit) -> Iterator[tuple[bool, str, list[str]]]:
     names = {name for _, name in openings(edit.old_source)}
     for name, body in _bodies(edit.source):
         lines = [] if edit.new_lines.isdisjoint(body) else _steps(edit.source, body)
-        if (
-            any(line.strip() != "observe()" for line in lines)
-            and squeezed("".join(lines)) not in old
-        ):
+        does_something = any(line.strip() != "observe()" for line in lines)
+        if does_something and squeezed("".join(lines)) not in old:
             yield name in names, name, lines
 
 

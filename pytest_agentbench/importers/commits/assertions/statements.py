@@ -15,7 +15,9 @@ _ASSERTS = re.compile(
     r"|^\s*for \(.*\) +(assert|expect)[.(]"
 )
 _SETS_ASIDE = re.compile(r"\s*((const|let|var) )?(expect|want)\w* :?= ")
-_GUARDS = re.compile(r"\s*(} else )?if (.*\n\s*[tb]\.(Error|Fatal|Fail)|.*[!=]=.*\s+throw )")
+_GUARDS = re.compile(
+    r"\s*(} else )?if (.*\n\s*[tb]\.(Error|Fatal|Fail)|.{,300}[!=]=.{,300}\s+throw )"
+)
 _COMPARES = re.compile(
     rb"(?i)\b(assert|require)\.\w+$|\.(is|not|be|same|property|members|keys)$"
     rb"|(assert|expect|equal|eql|match|contain|include|throw|raises|prefix|suffix)\w*!?$"
