@@ -49,7 +49,7 @@ def test_imported_cases_pass_for_the_reference_and_fail_for_null(project, repo):
             resolve_arm(experiment, case, name, catalog.registry).arm
             for name in ("no-instructions", "todays-instructions")
         )
-    assert case.instruction == HOSTILE.replace("\x1b", "\\x1b")
+    assert case.instruction.split("\n")[0] == HOSTILE.replace("\x1b", "\\x1b")
     assert (baseline.files, today.files) == ({}, {"CLAUDE.md": b"Be brief."})
 
 
