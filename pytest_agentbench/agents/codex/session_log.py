@@ -45,6 +45,7 @@ class Log:
     """The skills that the client loaded by itself, because the prompt named them."""
     _inherited: int = 0
     _now: float = 0
+    _is_over: bool = False
 
     def since(self, earlier: "Log") -> "Log":
         """Return what has been added to an earlier state of this log."""
@@ -65,6 +66,8 @@ class Log:
             self.turns += 1
         elif kind == "response_item":
             self._take_exchange(payload)
+        elif payload.get("type") in ("task_started", "task_complete", "turn_aborted"):
+            self._is_over = payload["type"] != "task_started"
         elif payload.get("type") == "item_completed":
             began = count(payload, "started_at_ms") / 1000 or self._now
             self._take_item(table(payload, "item"), began)
@@ -88,7 +91,9 @@ class Log:
             asked = self._call(id)
             cwd = unquote(text_at(item, "cwd", 4096).removeprefix("file://")) or None
             given = {**call.input, **(asked.input if asked else {})}
-            self._put(call.model_copy(update={"input": given, "cwd": cwd}), began)
+            # On its way out the client kills what still runs, and may log that as a failure.
+            status = "unfinished" if self._is_over and call.status == "failed" else call.status
+            self._put(call.model_copy(update={"input": given, "cwd": cwd, "status": status}), began)
         elif item.get("type") == "AgentMessage":
             self.steps[id] = (began, Step(role="agent", text=content_text(item)))
         elif item.get("type") == "SubAgentActivity" and item.get("kind") == "started":

@@ -124,6 +124,18 @@ def test_logs_of_any_shape_are_read_without_a_crash(tmp_path):
     ]
 
 
+def test_a_command_that_is_killed_after_the_turn_is_unfinished_and_not_failed(tmp_path):
+    def killed(id):
+        item = {"type": "CommandExecution", "id": id, "status": "failed", "exit_code": 137}
+        return {"type": "item_completed", "item": item}
+
+    events = [killed("a"), {"type": "task_complete"}, killed("b"), {"type": "task_started"}]
+    lines = (json.dumps({"type": "event_msg", "payload": e}) for e in [*events, killed("c")])
+    (log,) = read_logs(write_tree(tmp_path, {".codex/sessions/rollout-1.jsonl": "\n".join(lines)}))
+    statuses = [step.calls[0].status for _, step in log.steps.values()]
+    assert statuses == ["failed", "unfinished", "failed"]
+
+
 def test_the_answer_is_all_that_it_said_after_its_last_call():
     call = Step(role="agent", calls=(ToolCall(id="1", name="exec_command"),))
     before, *after = (Step(role="agent", text=each) for each in ("Looking.", "It is 42.", "Bye."))
