@@ -79,7 +79,7 @@ class Edit:
         """The lines that were removed or changed, without comments."""
         return _picked(self.old_source.code, self._old_lines)
 
-    @property
+    @cached_property
     def written(self) -> str:
         """The added or changed lines, without comments."""
         return "\n".join(_picked(self.source.code, self.new_lines))

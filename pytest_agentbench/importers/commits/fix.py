@@ -121,9 +121,9 @@ class Fix:
             or _EDITS_CODE.search(sentence)
         )
 
-    def is_hinted_by(self, sentence: str) -> bool:
-        """Whether a sentence may be about the inside of the code."""
-        return bool(
+    def is_hinted_by(self, text: str) -> bool:
+        """Whether any sentence of a text may be about the inside of the code."""
+        return any(
             EXPLAINS.search(sentence)
             or INSTRUCTS.match(sentence)
             or _RECOUNTS.search(sentence)
@@ -131,6 +131,7 @@ class Fix:
             or self.named_in(sentence)
             or self.is_told_by(sentence)
             or self.quoted_in(sentence)
+            for sentence in sentences(text)
         )
 
 

@@ -15,7 +15,7 @@ from pytest_agentbench.importers.commits.expectations import (
     new_inputs,
     novel_expectations,
 )
-from pytest_agentbench.importers.commits.fix import Fix, fix_of, sentences
+from pytest_agentbench.importers.commits.fix import Fix, fix_of
 from pytest_agentbench.importers.commits.interface import Interface, changed_docs
 from pytest_agentbench.importers.commits.links import without_links
 from pytest_agentbench.importers.commits.message import message_for
@@ -71,7 +71,7 @@ def _words_of_tests(edits: Edits, fix: Fix) -> Iterator[str]:
     """Yield what the new tests say of the behaviour."""
     titles = (without_links(each[:MAX_DOC]) for each in new_titles(edits)[:MAX_TITLES])
     summaries = (without_links(each[:MAX_DOC]) for each in new_summaries(edits)[:MAX_TITLES])
-    safe = (each for each in summaries if not any(map(fix.is_hinted_by, sentences(each))))
+    safe = (each for each in summaries if not fix.is_hinted_by(each))
     yield from _section(frame.TITLES, [*titles, *safe])
     yield from _section(frame.NAMES, (f"`{each}`" for each in new_names(edits)[:MAX_TITLES]))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_agentbench.importers.commits.fix import Fix, sentences
+from pytest_agentbench.importers.commits.fix import Fix
 from pytest_agentbench.importers.commits.history import Change, is_merge_notice
 from pytest_agentbench.importers.commits.links import gist, plain
 from pytest_agentbench.importers.commits.notes import MAX_PART
@@ -22,7 +22,7 @@ _HEADING = re.compile(r"#+ .*")
 def message_for(change: Change, fix: Fix) -> str:
     """Return the subject, and the body unless any of it is about the inside of the code."""
     subject, *body = _paragraphs(change) or [""]
-    is_safe = not any(map(fix.is_hinted_by, sentences("\n\n".join(body))))
+    is_safe = not fix.is_hinted_by("\n\n".join(body))
     while body and _HEADING.fullmatch(body[-1]):
         body.pop()
     return "\n\n".join([subject, *body]) if is_safe else subject

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from pytest_agentbench.importers.commits.assertions.openings import is_title
 from pytest_agentbench.importers.commits.edits import Edit, Edits
-from pytest_agentbench.importers.commits.source import GAP as GAP
+from pytest_agentbench.importers.commits.source import GAP
 
 MAX_TEXTS = 12
 MAX_LENGTH = 300
